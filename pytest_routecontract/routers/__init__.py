@@ -1,0 +1,1 @@
+"""Ready-made routers and phrasers. Nothing else in the package imports them."""

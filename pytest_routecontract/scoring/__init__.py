@@ -1,0 +1,1 @@
+"""From observations to a scorecard: metrics, statistics, baselines, the ratchet and gates."""

@@ -1,0 +1,45 @@
+"""How bad input is reported."""
+
+import difflib
+import os
+from collections.abc import Iterable
+from pathlib import Path
+from typing import NamedTuple
+
+
+class Place(NamedTuple):
+    """A file, and the line or row in it, counted from 1."""
+
+    file: Path
+    line: int | None = None
+
+    def __str__(self) -> str:
+        name = relative(self.file, Path.cwd())
+        return name if self.line is None else f"{name}:{self.line}"
+
+
+class InputError(Exception):
+    """A fault in something that the user gave us. The message has the place, the fault and the remedy."""
+
+    def __init__(self, place: Place | Path, message: str) -> None:
+        self.place = place if isinstance(place, Place) else Place(place)
+        self.message = message
+        super().__init__(f"{self.place}: {message}")
+
+
+def relative(path: Path, start: Path) -> str:
+    """`path` as seen from `start`, with forward slashes."""
+    try:
+        return Path(os.path.relpath(path, start)).as_posix()
+    except ValueError:  # on another Windows drive
+        return path.as_posix()
+
+
+def suggest(word: str, known: Iterable[str]) -> str:
+    """A sentence that offers the nearest known name, or lists them if none is near."""
+    names = sorted(known)
+    if near := difflib.get_close_matches(word, names, n=1):
+        return f"Did you mean {near[0]!r}?"
+    if not names:
+        return "There are none."
+    return f"Choose from: {', '.join(names[:12])}{', …' if len(names) > 12 else '.'}"

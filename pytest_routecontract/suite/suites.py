@@ -1,0 +1,111 @@
+"""A suite once it is loaded: what the rest of the package works with."""
+
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass
+from functools import cached_property
+from pathlib import Path
+from typing import Any, ClassVar, Generic, NamedTuple, TypeVar
+
+from .cases import Case, PhrasingCase, RoutingCase
+from .errors import Place
+from .gates import PHRASING_METRICS, ROUTING_METRICS, SHARED_METRICS
+from .spec import PhrasingSpec, RoutingSpec, Spec
+
+CLARIFY = "(clarify)"
+"""The one label that every way of asking for clarification becomes."""
+
+_S = TypeVar("_S", bound=Spec)
+_C = TypeVar("_C", bound=Case)
+
+
+class Seed(NamedTuple):
+    """An utterance that the router learned from. Those from a prompt file have no label."""
+
+    text: str
+    label: str | None
+    place: Place
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class _Suite(Generic[_S, _C]):
+    kind: ClassVar[str]
+
+    path: Path
+    spec: _S
+    cases: Mapping[str, _C]
+    """By id, in the order of the file."""
+    places: Mapping[str, Place]
+    """Where each case is written."""
+    notes: Sequence[str]
+    """What the user should know about their files, though it stops nothing."""
+
+    @property
+    def name(self) -> str:
+        return self.path.stem
+
+    def baseline_path(self, router: str) -> Path:
+        return self.path.parent / "baselines" / f"{self.name}.{router}.jsonl"
+
+    def baselines(self) -> dict[str, Path]:
+        """The baselines that are stored for this suite, by router."""
+        paths = sorted(self.baseline_path("").parent.glob("*.jsonl"))
+        return {path.stem.rpartition(".")[2]: path for path in paths if path.stem.rpartition(".")[0] == self.name}
+
+    def __repr__(self) -> str:
+        return f"<suite {self.name}>"
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class RoutingSuite(_Suite[RoutingSpec, RoutingCase]):
+    kind: ClassVar[str] = "routing"
+
+    declared_labels: Sequence[str] | None
+    """From `labels`, whether written out or read from a registry."""
+    registry: Path | None
+    read_seeds: Callable[[], Sequence[Seed]]
+
+    @property
+    def routers(self) -> tuple[str, ...]:
+        return self.spec.routers
+
+    @cached_property
+    def seeds(self) -> Sequence[Seed]:
+        return self.read_seeds()
+
+    @cached_property
+    def labels(self) -> list[str]:
+        """The declared labels, or else all that the cases and seeds use."""
+        if self.declared_labels is not None:
+            return list(self.declared_labels)
+        used = {case.intent for case in self.cases.values()} | {seed.label for seed in self.seeds}
+        return sorted(label for label in used if label is not None)
+
+    def canonical(self, label: str | None) -> str:
+        return CLARIFY if label is None or label in self.spec.clarify_labels else label
+
+    def expected(self, case: RoutingCase) -> str:
+        return CLARIFY if case.clarify else self.canonical(case.intent)
+
+    def metrics(self, cases: Sequence[Any]) -> list[str]:
+        """The names of the metrics that mean something on these cases."""
+        names = [*ROUTING_METRICS, *SHARED_METRICS, *(["repeat_actions"] if self.spec.episode else [])]
+        if all(self.expected(case) != CLARIFY for case in cases):
+            names.remove("clarify_recall")
+        return names
+
+
+@dataclass(frozen=True, eq=False, repr=False)
+class PhrasingSuite(_Suite[PhrasingSpec, PhrasingCase]):
+    kind: ClassVar[str] = "phrasing"
+
+    @property
+    def routers(self) -> tuple[str, ...]:
+        return self.spec.phrasers
+
+    def metrics(self, cases: Sequence[Any]) -> list[str]:
+        """The names of the metrics that mean something on these cases."""
+        checks = dict.fromkeys(check for case in cases for check in self.spec.checks(case))
+        return [*PHRASING_METRICS, *(f"{check}_pass_rate" for check in checks), *SHARED_METRICS]
+
+
+Suite = RoutingSuite | PhrasingSuite
