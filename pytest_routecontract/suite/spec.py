@@ -47,7 +47,7 @@ class RoutingSpec(Spec):
     routers: Annotated[Several[Name], Field(min_length=1)] = ("router",)
     mutating: Several[Name] = ()
     clarify_labels: Several[Name] = ()
-    heldout: Heldout = Field(default_factory=lambda: Heldout())
+    heldout: Heldout = Field(default_factory=Heldout)
     episode: Episode | None = None
     request: RequestShape | None = None
 
