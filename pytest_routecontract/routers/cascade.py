@@ -1,0 +1,132 @@
+"""Routers in a row, cheapest first."""
+
+import dataclasses
+import time
+from collections.abc import Callable, Mapping, Sequence
+from enum import Enum
+from typing import Any, NamedTuple
+
+from ..answers import Answer, Attempt, Decision, RouterError, Usage, as_decision
+from ..asking.caller import Caller
+from ..asking.redact import plain, redact_message
+from .closing import Closing
+from .failure import CallFailed
+
+_FLOOR = "floor"
+
+
+class _Turn(NamedTuple):
+    """What came of asking one stage. If it raised, `answer` is only what it spent."""
+
+    answer: Answer
+    attempt: Attempt
+    error: Exception | None = None
+
+
+class Cascade(Closing):
+    """Asks each stage until one answers. A refusal, an invalid answer, an error or a timeout falls through.
+
+    Pass stages by keyword to name them. `floor` answers last, and is marked as a fallback.
+    """
+
+    def __init__(
+        self, *stages: Callable[..., Any], floor: str | Enum | Decision | None = None, **named: Callable[..., Any]
+    ) -> None:
+        self._stages = _by_name(stages, named)
+        if not self._stages:
+            raise ValueError("a Cascade needs a stage. Pass it one or more routers.")
+        for name, stage in self._stages.items():
+            if not callable(stage):
+                raise TypeError(f"the stage {name} is {stage!r}. Pass routers as stages, and a label as `floor=`.")
+        self._callers = {name: Caller(stage) for name, stage in self._stages.items()}
+        self._floor = None if floor is None else dataclasses.replace(as_decision(floor), stage=_FLOOR, fallback=True)
+
+    @property
+    def settings(self) -> dict[str, Any]:
+        stages = {name: getattr(stage, "settings", None) for name, stage in self._stages.items()}
+        known = {name: settings for name, settings in stages.items() if isinstance(settings, Mapping)}
+        # A new kind of stage makes a new kind of cascade.
+        families = [str(settings["family"]) for settings in known.values() if "family" in settings]
+        return {
+            "family": f"cascade({', '.join(families)})",
+            "order": list(stages),
+            "stages": plain(known),
+            "floor": self._floor and self._floor.intent,
+        }
+
+    def __call__(
+        self,
+        text: str,
+        history: Sequence[Mapping[str, Any]] = (),
+        context: Mapping[str, Any] | None = None,
+        steps: Sequence[Mapping[str, Any]] = (),
+    ) -> Decision:
+        turns = []
+        for name, caller in self._callers.items():
+            turn = _ask(name, caller.bind(text, history=history, context=context, steps=steps))
+            turns.append(turn)
+            if isinstance(turn.answer, Decision) and turn.answer.invalid is None and not turn.answer.refused:
+                return _with_costs(dataclasses.replace(turn.answer, stage=name), turns)
+        return _with_costs(self._floor or _no_answer(turns), turns)
+
+    def close(self) -> None:
+        for stage in self._stages.values():
+            if close := getattr(stage, "close", None):
+                close()
+
+
+def _by_name(
+    stages: Sequence[Callable[..., Any]], named: Mapping[str, Callable[..., Any]]
+) -> dict[str, Callable[..., Any]]:
+    found: dict[str, Callable[..., Any]] = {}
+    for stage in stages:
+        kind = type(stage).__name__
+        name = base = getattr(stage, "__name__", (kind.removesuffix("Router") or kind).lower()).strip("<>")
+        number = 1
+        while name in found or name in named or name == _FLOOR:
+            number += 1
+            name = f"{base}-{number}"
+        found[name] = stage
+    return {**found, **named}
+
+
+def _ask(name: str, call: Callable[[], object]) -> _Turn:
+    answer: Answer
+    error = None
+    start = time.perf_counter()
+    try:
+        answer = as_decision(call())
+        # A stage that is itself a cascade may have swallowed errors of its own.
+        swallowed = "; ".join(f"{inner.stage}: {inner.error}" for inner in answer.attempts if inner.error)
+        problem = (swallowed or None) if answer.invalid is None else f"invalid: {answer.invalid}"
+    except Exception as raised:
+        error = raised
+        # A stage that does not say what it spent may have called a model before it failed.
+        answer = raised.spent if isinstance(raised, CallFailed) else Answer(usage={"calls": 1})
+        kind = "" if isinstance(raised, RouterError) else type(raised).__name__
+        problem = redact_message(": ".join(filter(None, [kind, str(raised)])))
+    latency_ms = max(0.0, (time.perf_counter() - start) * 1000 - answer.retry_ms)
+    return _Turn(answer, Attempt(name, latency_ms, problem), error)
+
+
+def _no_answer(turns: Sequence[_Turn]) -> Decision:
+    """Only a cascade whose every stage refused has refused."""
+    for turn in turns:
+        if turn.error is not None:
+            message = f"no stage answered, and {turn.attempt.stage} failed: {turn.attempt.error}"
+            raise CallFailed(message, _with_costs(Decision(), turns)) from turn.error
+    for turn in turns:
+        if turn.answer.invalid is not None:
+            return Decision(invalid=turn.answer.invalid, stage=turn.attempt.stage)
+    return Decision(clarify=True, stage=turns[-1].attempt.stage)
+
+
+def _with_costs(decision: Decision, turns: Sequence[_Turn]) -> Decision:
+    answers = [turn.answer for turn in turns]
+    return dataclasses.replace(
+        decision,
+        attempts=tuple(turn.attempt for turn in turns),
+        usage=Usage.total(Usage.read(answer.usage) for answer in answers if answer.usage is not None)._asdict(),
+        request=next((answer.request for answer in reversed(answers) if answer.request is not None), None),
+        retry_ms=sum(answer.retry_ms for answer in answers),
+    )
