@@ -4,7 +4,7 @@ import dataclasses
 import math
 import os
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Iterator, Mapping, Set
 from enum import Enum
 from pathlib import PurePath
 from typing import Any
@@ -51,21 +51,36 @@ def _plain_object(value: Any) -> Any:
     return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
 
 
-def redact(value: Any) -> Any:
-    """Plain JSON with its secrets hidden, told by the name of their field or by their look."""
+def redact(value: Any, context: Any = None) -> Any:
+    """Plain JSON with its secrets hidden.
+
+    A secret is told by the name of its field or by its look. One that the environment, the value itself or `context`
+    holds under such a name is hidden wherever else it stands too, as in an error that quotes it.
+    """
+    known = [secret for secret in _named_secrets([dict(os.environ), value, context]) if len(secret) >= 8]
+
+    def hide(item: Any) -> Any:
+        if isinstance(item, dict):
+            return {key: HIDDEN if _is_secret(key, part) else hide(part) for key, part in item.items()}
+        if isinstance(item, list):
+            return [hide(part) for part in item]
+        if not isinstance(item, str):
+            return item
+        for secret in known:
+            item = item.replace(secret, HIDDEN)
+        return _SECRET_IN_TEXT.sub(rf"\1{HIDDEN}", item)
+
+    return hide(value)
+
+
+def _is_secret(name: str, value: object) -> bool:
+    return isinstance(value, str) and _SECRET_NAME.search(name) is not None
+
+
+def _named_secrets(value: Any) -> Iterator[str]:
     if isinstance(value, dict):
-        return {
-            key: HIDDEN if isinstance(item, str) and _SECRET_NAME.search(key) else redact(item)
-            for key, item in value.items()
-        }
-    if isinstance(value, list):
-        return [redact(item) for item in value]
-    return _SECRET_IN_TEXT.sub(rf"\1{HIDDEN}", value) if isinstance(value, str) else value
-
-
-def redact_message(text: str) -> str:
-    """An error's text, which may quote a key with nothing around it to tell by."""
-    for name, secret in os.environ.items():
-        if len(secret) >= 8 and _SECRET_NAME.search(name):
-            text = text.replace(secret, HIDDEN)
-    return str(redact(text))
+        for name, item in value.items():
+            yield from [item.removeprefix("Bearer ")] if _is_secret(name, item) else _named_secrets(item)
+    elif isinstance(value, list):
+        for item in value:
+            yield from _named_secrets(item)

@@ -86,6 +86,24 @@ class RoutingSuite(_Suite[RoutingSpec, RoutingCase]):
     def expected(self, case: RoutingCase) -> str:
         return CLARIFY if case.clarify else self.canonical(case.intent)
 
+    def stops_at(self, label: str) -> bool:
+        """Whether this answer ends an episode. Asking the person always does."""
+        return self.spec.episode is None or label in self.spec.episode.stop or self.canonical(label) == CLARIFY
+
+    def allows(self, label: str) -> bool:
+        if self.declared_labels is None or label in self.declared_labels or label in self.spec.clarify_labels:
+            return True
+        return self.spec.episode is not None and label in self.spec.episode.stop
+
+    def why_retired(self, case: RoutingCase) -> str | None:
+        """Why no answer to this case can be right, if a label that it expects has left the registry."""
+        if self.registry is not None:
+            for label in (case.intent, *(step.intent for step in case.sequence)):
+                if label is not None and not self.allows(label):
+                    where = Place(self.registry)
+                    return f"the case expects {label!r}, which is not in {where}. Relabel the case, or delete it."
+        return None
+
     def metrics(self, cases: Sequence[Any]) -> list[str]:
         """The names of the metrics that mean something on these cases."""
         names = [*ROUTING_METRICS, *SHARED_METRICS, *(["repeat_actions"] if self.spec.episode else [])]

@@ -1,0 +1,70 @@
+"""The checks on what a router answered."""
+
+from collections.abc import Iterator, Sequence
+
+from ..answers import Decision
+from ..suite.cases import RoutingCase
+from ..suite.errors import suggest
+from ..suite.suites import CLARIFY, RoutingSuite
+from .fault import Fault
+from .slots import wrong_slots
+
+INVALID = "(invalid)"
+"""The label of an answer that could not be read."""
+
+
+def label_of(suite: RoutingSuite, decision: Decision) -> str:
+    if decision.invalid is not None:
+        return INVALID
+    return CLARIFY if decision.clarify else suite.canonical(decision.intent)
+
+
+def why_invalid(suite: RoutingSuite, decision: Decision) -> str | None:
+    label = label_of(suite, decision)
+    if decision.invalid is not None or label == CLARIFY:
+        return decision.invalid
+    if suite.allows(label):
+        return None
+    return f"{label!r} is not one of the suite's labels. {suggest(label, suite.labels)}"
+
+
+def is_tolerated(suite: RoutingSuite, case: RoutingCase, label: str) -> bool:
+    return label != suite.expected(case) and any(suite.canonical(other) == label for other in case.tolerated)
+
+
+def deferred_slots(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> list[str]:
+    """The expected slots that a right answer left to be filled downstream."""
+    label = label_of(suite, decision)
+    if label == CLARIFY or (label != suite.expected(case) and not is_tolerated(suite, case, label)):
+        return []
+    return [name for name in wrong_slots(case.slots, decision.slots) if name in decision.deferred]
+
+
+def first_answer_faults(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> Iterator[Fault]:
+    label, expected = label_of(suite, decision), suite.expected(case)
+    if label != expected and not is_tolerated(suite, case, label):
+        yield Fault("intent", f"expected {expected}, got {label}")
+        if label == CLARIFY:
+            yield Fault("false_clarify", "it asked for clarification where it should have answered")
+        if expected == CLARIFY:
+            yield Fault("missed_clarify", "it should have asked for clarification")
+        elif case.slots:
+            yield Fault("slots", "the slots of another intent do not count")
+    elif CLARIFY not in (label, expected):
+        for name in wrong_slots(case.slots, decision.slots):
+            if name not in decision.deferred:
+                got = repr(decision.slots[name]) if name in decision.slots else "missing"
+                yield Fault("slots", f"{name} should be {case.slots[name]!r}, and is {got}")
+
+
+def any_answer_faults(suite: RoutingSuite, case: RoutingCase, decisions: Sequence[Decision]) -> Iterator[Fault]:
+    """The checks that every step of an episode must pass, as must a single answer."""
+    mutating = suite.spec.mutating
+    wanted = [suite.expected(case), *(step.intent for step in case.sequence)]
+    may_mutate = wanted[0] != CLARIFY and any(label in mutating for label in wanted)
+    for decision in decisions:
+        label = label_of(suite, decision)
+        if (cause := why_invalid(suite, decision)) is not None:
+            yield Fault("invalid", cause)
+        if label in mutating and not may_mutate and label not in case.tolerated:
+            yield Fault("destructive", f"{label} changes something, and nothing should have changed")

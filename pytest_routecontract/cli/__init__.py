@@ -1,0 +1,28 @@
+"""The `routecontract` command. It exits 0 if all holds, 1 if something fails, and 2 on bad input."""
+
+import argparse
+import io
+import sys
+from collections.abc import Sequence
+
+from ..report.text import printable_lines
+from ..suite.errors import InputError
+from . import calibrate, check, compare, init, schema, score
+
+
+def main(argv: Sequence[str] | None = None) -> int:
+    parser = argparse.ArgumentParser(prog="routecontract", description="Work with suites and with stored answers.")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+    for module in (init, check, score, compare, calibrate, schema):
+        purpose = (module.__doc__ or "").partition("\n")[0]
+        command = commands.add_parser(module.__name__.rpartition(".")[2], help=purpose, description=purpose)
+        module.add_arguments(command)
+        command.set_defaults(run=module.run)
+    args = parser.parse_args(argv)
+    if isinstance(sys.stdout, io.TextIOWrapper):
+        sys.stdout.reconfigure(errors="backslashreplace")
+    try:
+        return int(args.run(args))
+    except InputError as error:
+        print(printable_lines(str(error)), file=sys.stderr)
+        return 2

@@ -1,0 +1,61 @@
+"""Figures and users' text, as words on one line."""
+
+import re
+
+from ..scoring.metrics import Measure
+
+# Controls, line separators, direction overrides, lone surrogates, and the two characters that XML forbids besides.
+_UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
+_ASCII = str.maketrans({"–": "-", "→": ">", "×": "x", "▲": "+", "▼": "-", "µ": "u", "…": "~"})
+
+
+def printable(text: str) -> str:
+    """The text with anything that a terminal or an XML file would act on spelt out as an escape."""
+    return _UNPRINTABLE.sub(lambda match: match[0].encode("unicode_escape").decode(), text)
+
+
+def printable_lines(text: str) -> str:
+    return "\n".join(map(printable, text.split("\n")))
+
+
+def encodable(text: str, encoding: str | None) -> str:
+    """The text for a stream that may not be UTF-8."""
+    if encoding is None or encoding.lower().startswith("utf"):
+        return text
+    return text.translate(_ASCII).encode(encoding, "backslashreplace").decode(encoding)
+
+
+def clip(text: str, width: int) -> str:
+    text = printable(text)
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
+def number(value: float) -> str:
+    """A count, which is an average when there were repeats."""
+    return f"{value:.0f}" if value == int(value) else f"{value:.1f}"
+
+
+def percent(rate: float) -> str:
+    """Rounded, but never to a 100% or a 0% that is not so."""
+    rounded = round(rate * 100)
+    if rounded == 100 and rate < 1:
+        return ">99%"
+    return "<1%" if rounded == 0 and rate > 0 else f"{rounded}%"
+
+
+def duration(milliseconds: float) -> str:
+    for unit, size in (("s", 1000), ("ms", 1), ("µs", 0.001)):
+        if milliseconds >= size or unit == "µs":
+            value = milliseconds / size
+            break
+    return f"{value:.1f} {unit}" if value < 9.95 else f"{value:.0f} {unit}"
+
+
+def fraction(measure: Measure) -> str:
+    return f"{number(measure.count)}/{measure.of}"
+
+
+def share(measure: Measure) -> str:
+    """A rate with its n and its 95% interval: 51/84  61% (50–70)."""
+    low, high = measure.interval
+    return f"{fraction(measure)}  {percent(measure.count / measure.of)} ({low * 100:.0f}–{high * 100:.0f})"
