@@ -1,0 +1,66 @@
+"""Checks that need no knowledge of a language: `placeholder`, `mood`, `length` and `echo`."""
+
+import re
+import unicodedata
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+
+from ..fault import Fault
+from .text import Text, listed
+
+_LEFTOVERS = {
+    "is raw JSON": r"""[{\[]\s*["'][^"'\n]*["']\s*[:,\]]|"\w+"\s*:\s*["\[{\d]""",
+    "is an unfilled template": r"\$?\{+[^{}]*\}+|\[[^\W\d][\w ]*\]|\[(?:\.\.\.|…)\]|\$[A-Za-z_]\w+|%\(\w+\)[sd]|(?<!\d)%[sd]\b|_{3,}",
+    "is markup or an unfilled template": r"```|</?\|?(?:[^\W\d][^<>\n]{0,40}|\.\.\.|…)>",
+    "is a program's empty value": r"\bundefined\b|\bNaN\b|\[object Object\]|\A\s*(?:null|None|nil)\s*\Z",
+}
+_NEAR_COPY = 0.6
+_CONTAINED = 0.85
+
+
+def placeholder(text: Text) -> Iterator[Fault]:
+    written = text.written.strip()
+    if not written:
+        yield Fault("placeholder", "the text is empty")
+        return
+    for why, pattern in _LEFTOVERS.items():
+        if found := re.search(pattern, written):
+            yield Fault("placeholder", f"«{found[0]}» {why}", found[0])
+            return
+    if not any(char.isalpha() for char in text.bare):
+        yield Fault("placeholder", f"«{written}» has no words", written)
+
+
+def mood(given: str | None, moods: Sequence[str]) -> Iterator[Fault]:
+    if given not in moods:
+        what = f"«{given}» is not a mood" if given else "no mood was given"
+        yield Fault("mood", f"{what}; the moods are {', '.join(moods)}")
+
+
+def length(text: Text, max_chars: int | None, max_words: int | None) -> Iterator[Fault]:
+    chars = len(unicodedata.normalize("NFC", text.written.strip()))
+    if max_chars and chars > max_chars:
+        yield Fault("length", f"{chars} characters, and the limit is {max_chars}")
+    if max_words and len(text.words) > max_words:
+        yield Fault("length", f"{len(text.words)} words, and the limit is {max_words}")
+
+
+def echo(text: Text, examples: Sequence[str]) -> Iterator[Fault]:
+    own = _trigrams(text.bare)
+    for example in examples:
+        bare = listed(example).bare
+        theirs = _trigrams(bare)
+        shared = len(own & theirs)
+        # An example of a word or two may turn up in a longer text by chance.
+        contained = bare.count(" ") >= 2 and shared >= _CONTAINED * len(theirs)
+        if shared and (contained or shared >= _NEAR_COPY * len(own | theirs)):
+            written = text.written.strip()
+            how = "copies" if text.bare == bare else "nearly copies"
+            yield Fault("echo", f"«{written}» {how} the example «{example}»", written)
+            return
+
+
+@lru_cache(maxsize=256)
+def _trigrams(bare: str) -> frozenset[str]:
+    padded = f" {bare} "
+    return frozenset(padded[index : index + 3] for index in range(len(bare)))

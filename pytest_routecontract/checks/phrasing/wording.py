@@ -1,0 +1,65 @@
+"""Checks on what a text must and must not mention: `topic` and `cringe`."""
+
+import re
+from collections.abc import Iterator, Sequence
+
+from ...suite.style import Style
+from ..fault import Fault
+from .text import Text, is_cyrillic, listed
+
+# These count only where they address somebody: a text may well be about a cat or the sun.
+_PET_NAMES = """
+    детка дорогая дорогой дорогуша дружок дружочек зайка зайчик зайчонок зая киса котенок котик красавчик лапочка
+    любимая любимый малыш малышка милая милый пупсик родная родной сладенький сладкая сладкий солнце солнышко
+""".split()  # noqa: SIM905
+_PET_NAME = re.compile(
+    rf"(?:^|[^\w\s-])\s*(?:(?:мо[йяе] )?({'|'.join(_PET_NAMES)})(?: мо[йяе])?)(?=\s*(?:[^\w\s—–-]|$))", re.MULTILINE
+)
+_CLICHES = (
+    "верю в тебя",
+    "горжусь тобой",
+    "как искусственный интеллект",
+    "как языковая модель",
+    "лучшая версия себя",
+    "люблю тебя",
+    "обнимашки",
+    "ты этого достоин",
+    "целую тебя",
+    "чмок",
+    "чмоки",
+    "я тебя люблю",
+)
+_UNSPACED = ("ja", "ko", "th", "zh")
+_SHORTEST_STEM = 4
+
+
+def topic(text: Text, topics: Sequence[str], style: Style) -> Iterator[Fault]:
+    if not any(_mentions(text, word, style) for word in topics):
+        yield Fault("topic", f"the text does not mention {' or '.join(f'«{word}»' for word in topics)}")
+
+
+def cringe(text: Text, style: Style) -> Iterator[Fault]:
+    own = () if isinstance(style.cringe, bool) else style.cringe
+    found = dict.fromkeys(text.find(own, inflect=style.may_be_russian), "is listed under `cringe`")
+    for entry in map(listed, own):
+        # An emoji has no words, and some scripts have no spaces to find words by.
+        if (not entry.parts or style.language in _UNSPACED) and (start := text.folded.find(entry.folded)) >= 0:
+            found[start, start + len(entry.folded)] = "is listed under `cringe`"
+    if style.may_be_russian:
+        found |= {match.span(1): "is a pet name" for match in _PET_NAME.finditer(text.folded)}
+        found |= dict.fromkeys(text.find(_CLICHES, inflect=False), "is a cloying or stock phrase")
+    for span, why in sorted(found.items()):
+        yield Fault("cringe", f"«{text.quote(*span)}» {why}", text.quote(*span))
+
+
+def _mentions(text: Text, phrase: str, style: Style) -> bool:
+    wanted = listed(phrase)
+    if style.may_be_russian and is_cyrillic(wanted.plain):
+        return any(text.find([phrase], inflect=True))
+    if not wanted.parts or style.language in _UNSPACED:
+        return wanted.folded in text.folded
+    # With no dictionary, a word matches when only its ending differs.
+    stems = [
+        word[:-1] if len(word) >= _SHORTEST_STEM and word[-1] in "aeoyаяоеь" else word for word in wanted.bare.split()
+    ]
+    return re.search(r"\b" + " ".join(rf"{re.escape(stem)}\w{{0,4}}" for stem in stems) + r"\b", text.bare) is not None

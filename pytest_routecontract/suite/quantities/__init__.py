@@ -1,0 +1,115 @@
+"""Numbers with units, read in one way from a case and from a phraser's text."""
+
+import re
+from collections.abc import Iterator, Sequence
+from functools import lru_cache
+from typing import NamedTuple
+
+from .numerals import DIGITS, NUMERALS, add_half, read_number
+from .units import UNITS, Unit, unit_of
+
+_TOKEN = re.compile(rf"\d+:\d+|{DIGITS}|°[cс]?|[^\W\d_]+|\S")
+# The first half of one word: полчаса, трехчасовой.
+_FUSED = re.compile(
+    r"(полу?|полутора|\w+?(?:ух|ех|[тм]и|ока))(?=(?:час|минут|секунд|дн|сут|недел|месяц|год|литр|кило|стакан))"
+)
+_RANGE = ("-", "–", "—", "или", "до", "or", "to")
+_CASE_ENDINGS = ("х", "ти", "ми", "и")  # 2-х часов
+
+
+class Quantity(NamedTuple):
+    amount: float
+    unit: Unit
+    up_to: float
+    """Above `amount` in a range, such as 2–3 hours."""
+    start: int
+    end: int
+
+
+@lru_cache(maxsize=1024)
+def parse_quantity(text: str) -> Quantity:
+    """Read one of a case's `quantities`."""
+    plain = " ".join(text.casefold().replace("ё", "е").split()).rstrip(".")
+    for spelling in (plain, f"1 {plain}"):  # a Russian hour needs no "one"
+        found = next(find_quantities(spelling), None)
+        if found and (found.start, found.end) == (0, len(spelling)) and (spelling == plain or not plain.isascii()):
+            return found
+    names = ", ".join(dict.fromkeys(unit.name for unit in UNITS))
+    raise ValueError(
+        f"{text!r} is not a quantity. Write a number and a unit, in English or Russian, such as '3 hours' or '1,5 л'. "
+        f"The units are: {names}"
+    )
+
+
+def find_quantities(plain: str) -> Iterator[Quantity]:
+    """Each quantity in a text that is in lower case, with е for ё."""
+    tokens = list(_tokens(plain))
+    # The padding lets every rule look a few words to either side.
+    words = [word for word, _ in tokens] + [""] * 4
+    index = 0
+    while index < len(tokens):
+        found = _read(words, index)
+        if found is None:
+            index += 1
+            continue
+        # 1 час 30 минут
+        while (rest := _read(words, found.end + (words[found.end] in ("и", "and", ".")))) and _is_part(rest, found):
+            extra = rest.amount * rest.unit.size / found.unit.size
+            found = found._replace(amount=found.amount + extra, up_to=found.up_to + extra, end=rest.end)
+        index = found.end
+        yield found._replace(start=tokens[found.start][1], end=tokens[index - 1][1] + len(words[index - 1]))
+
+
+def _tokens(plain: str) -> Iterator[tuple[str, int]]:
+    for match in _TOKEN.finditer(plain):
+        word, start = match[0], match.start()
+        fused = _FUSED.match(word)
+        if fused and fused[1] in NUMERALS and unit_of(word[fused.end() :]):
+            yield fused[1], start
+            word, start = word[fused.end() :], start + fused.end()
+        yield word, start
+
+
+def _is_part(rest: Quantity, whole: Quantity) -> bool:
+    return rest.unit.measures == whole.unit.measures and rest.up_to * rest.unit.size < whole.unit.size
+
+
+def _read(words: Sequence[str], start: int) -> Quantity | None:
+    """The quantity that begins at `start`, with its place counted in words."""
+    number = read_number(words, start)
+    if number is None:
+        return _read_from_unit(words, start)
+    amount, end = number
+    up_to = amount
+    if words[end] in _RANGE and (upper := read_number(words, end + 1)) and upper[0] > amount:
+        up_to, end = upper
+    if words[end] == "-":
+        end += 2 if words[end + 1] in _CASE_ENDINGS else 1
+    while words[end] in ("a", "an", "of", "целых", "полных"):
+        end += 1
+    unit = unit_of(words[end])
+    if unit is None:
+        return None
+    more, end = add_half(0, words, end + 1)
+    return Quantity(amount + more, unit, up_to + more, start, end)
+
+
+def _read_from_unit(words: Sequence[str], start: int) -> Quantity | None:
+    """A unit with no number before it. Most are no quantity, as in «хорошего дня»."""
+    word = words[start]
+    unit = unit_of(word) if len(word) > 2 else None
+    if unit is None:
+        return None
+    if number := read_number(words, start + 1):
+        amount, end = number
+        after = unit_of(words[end])
+        if after and after.measures == unit.measures and after.size < unit.size:  # час двадцать минут
+            return Quantity(1, unit, 1, start, start + 1)
+        if word == "час" and not after and 5 <= amount < 60:  # час двадцать
+            return Quantity(1 + amount / 60, unit, 1 + amount / 60, start, end)
+        if not after and word.endswith(("а", "я", "ы", "ов", "ей", "ут")):  # часа три
+            return Quantity(amount, unit, amount, start, end)
+    amount, end = add_half(1, words, start + 1)
+    before = words[start - 2] if words[start - 1] in ("целый", "целую", "целые") else words[start - 1]
+    counted = amount > 1 or before in ("уже", "через", "an") or words[end] == "назад"
+    return Quantity(amount, unit, amount, start, end) if counted and unit.measures == "time" else None
