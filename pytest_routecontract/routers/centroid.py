@@ -1,5 +1,6 @@
 """A router that learns from a handful of examples for each label."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from enum import Enum
@@ -8,7 +9,7 @@ from typing import Any
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..answers import Decision, as_decision
+from ..answers import Decision, RouterError, as_decision
 from ..suite.suites import Seed
 from .hashing import HashEmbedder
 from .scores import decide
@@ -51,7 +52,7 @@ class CentroidRouter:
     def _learn(self, examples: list[tuple[str, str]]) -> tuple[list[str], NDArray[np.float64]]:
         """The labels, and a column for each that holds its centroid."""
         if not examples:
-            raise ValueError(
+            raise RouterError(
                 "CentroidRouter got no labelled seeds. Name them in the suite, as in `seeds: [seeds/*.txt]`, "
                 "or pass a mapping of labels to texts."
             )
@@ -68,7 +69,7 @@ class CentroidRouter:
             chunk = texts[start : start + _CHUNK]
             vectors = np.asarray(self._embedder(chunk))
             if vectors.ndim != 2 or len(vectors) != len(chunk):
-                raise ValueError(
+                raise RouterError(
                     f"the embedder gave the shape {vectors.shape} for {len(chunk)} text(s). Return a vector for each."
                 )
             yield from vectors
@@ -86,7 +87,7 @@ def _labelled(seeds: Seeds) -> Iterator[tuple[str, str]]:
         ]
     for seed in seeds:
         if isinstance(seed, str):
-            raise TypeError(f"the seed {seed!r} has no label. Pass `route_suite.seeds`, or (text, label) pairs.")
+            raise RouterError(f"the seed {seed!r} has no label. Pass `route_suite.seeds`, or (text, label) pairs.")
         text, label, *_ = seed
         if label is not None:
             yield text, str(as_decision(label).intent if isinstance(label, Enum) else label)
@@ -94,4 +95,7 @@ def _labelled(seeds: Seeds) -> Iterator[tuple[str, str]]:
 
 def _unit(vector: ArrayLike) -> NDArray[np.float64]:
     values = np.asarray(vector, dtype=np.float64)
-    return values / (float(np.linalg.norm(values)) or 1.0)
+    length = float(np.linalg.norm(values))
+    if not math.isfinite(length):
+        raise RouterError("the embedder gave a value that is not a finite number. Check its model.")
+    return values / (length or 1.0)
