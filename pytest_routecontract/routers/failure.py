@@ -1,4 +1,4 @@
-"""A failed call that can say what it cost."""
+"""Telling what went wrong in a call."""
 
 from ..answers import Answer, RouterError
 
@@ -9,3 +9,9 @@ class CallFailed(RouterError):
     def __init__(self, message: str, spent: Answer | None = None) -> None:
         super().__init__(message)
         self.spent = spent or Answer()
+
+
+def excerpt(text: str, width: int = 80) -> str:
+    """The start of what the other side said, quoted on one line."""
+    line = " ".join(text.split())
+    return repr(line if len(line) <= width else line[:width] + "…")
