@@ -12,7 +12,7 @@ from ...suite.style import Style
 from ..fault import Fault
 from . import shape, spelling, wording
 from .address import address
-from .gender import gender
+from .gender import GENDER_CHECKS, gender
 from .quantity import quantity
 from .text import Text, listed
 
@@ -51,7 +51,7 @@ def phrase_faults(phrase: Phrase, case: PhrasingCase, style: Style) -> list[Faul
         "script": spelling.script(text, style),
         "mood": shape.mood(phrase.mood, style.moods),
         "length": shape.length(text, style.max_chars, style.max_words),
-        **{name: gender(text, name) for name in ("feminine", "masculine", "hisgender", "hergender")},
+        **{name: gender(text, name) for name in GENDER_CHECKS},
         "address": address(text, style.address),
         "cringe": wording.cringe(text, style),
         "topic": wording.topic(text, case.topic, style),

@@ -1,17 +1,29 @@
-"""The gender checks."""
+"""The gender checks: `feminine` and `masculine` for the speaker, `hisgender` and `hergender` for the addressee."""
 
 from collections.abc import Iterator
 
 from ..fault import Fault
+from .subjects import personal_predicates
 from .text import Text
+
+# The pronoun whose predicates each check reads, and the gender that they must have.
+_CHECKS = {
+    "feminine": ("я", "femn"),
+    "masculine": ("я", "masc"),
+    "hisgender": ("ты", "masc"),
+    "hergender": ("ты", "femn"),
+}
+GENDER_CHECKS = tuple(_CHECKS)
+_ROLES = {"я": "speaker", "ты": "addressee"}
+_GENDERS = {"femn": "feminine", "masc": "masculine"}
 
 
 def gender(text: Text, check: str) -> Iterator[Fault]:
-    pronoun = "я" if check in ("feminine", "masculine") else "ты"
-    wrong = "masc" if check in ("feminine", "hergender") else "femn"
-    subject = None
-    for word in text.words:
-        if word.mostly("NOUN|NPRO nomn"):
-            subject = word.plain
-        elif subject == pronoun and word.mostly(f"VERB|ADJS|PRTS {wrong}"):
-            yield Fault(check, f"«{word.written}» gives «{pronoun}» the wrong gender", word.written)
+    pronoun, wanted = _CHECKS[check]
+    for subject, (word, found, _) in personal_predicates(text):
+        if subject == pronoun and found != wanted:
+            reason = (
+                f"«{word.written}» is {_GENDERS[found]} and said of «{pronoun}», "
+                f"but the {_ROLES[pronoun]} is {_GENDERS[wanted]}"
+            )
+            yield Fault(check, reason, word.written)

@@ -14,6 +14,7 @@ _PART = re.compile(r"[^\W_ℹ]+")
 _ALREADY_PLAIN = re.compile(r"[\n -~а-яА-ЯёЁ«»—–…]*")
 _CYRILLIC = re.compile("[а-яё]")
 _LOOK_ALIKES = str.maketrans("aeopcxykmthbë", "аеорсхукмтнвё")
+_QUOTATION = re.compile(r'«(?:[^«»]|«[^«»]*»)*»|„[^„“”]*[“”]|“[^“”]*”|(?<!\w)"[^"\s][^"]*"')
 _SIGNS = {"\u2010": "-", "\u2011": "-", "\u02bc": "'"}
 _STRESS = dict.fromkeys((0x300, 0x301))
 
@@ -78,6 +79,13 @@ class Text:
             words.append(Word(self.quote(start, end), match[0], self.plain[last:start], start, end))
             last = end
         return words
+
+    @cached_property
+    def quotations(self) -> list[list[Word]]:
+        """The words of each title or reported speech. A text that is all in quotation marks is its author's own."""
+        spans = [match.span() for match in _QUOTATION.finditer(self.plain)]
+        quoted = [[word for word in self.words if start < word.start < end] for start, end in spans]
+        return [words for words in quoted if 0 < len(words) < len(self.words)]
 
     @cached_property
     def parts(self) -> list[re.Match[str]]:

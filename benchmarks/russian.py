@@ -1,0 +1,113 @@
+"""How well and how fast the phrasing checks read Russian, on sentences from Universal Dependencies treebanks.
+
+    python benchmarks/russian.py DATA
+
+DATA/ud_russian/gender.jsonl has one sentence a line, with flags derived from its gold tree.
+The exit status is 1 if a target is missed.
+"""
+
+import argparse
+import json
+import sys
+import time
+import zlib
+from collections import Counter
+from pathlib import Path
+
+from pytest_routecontract import check_phrase
+
+# For each check: the keys that turn it on, and the flag of the sentences that must fail it.
+GENDER = {
+    "feminine": ({"speaker": "feminine"}, "self_masc"),
+    "masculine": ({"speaker": "masculine"}, "self_fem"),
+    "hisgender": ({"addressee": "masculine"}, "addr_fem"),
+    "hergender": ({"addressee": "feminine"}, "addr_masc"),
+}
+ADDRESS = {
+    "address: informal": ({"address": "informal"}, "formal"),
+    "address: formal": ({"address": "formal"}, "informal"),
+}
+TARGETS = [("gender, pooled", GENDER, 0.96, 0.92), ("address, pooled", ADDRESS, 0.98, 0.97)]
+SENTENCES_A_SECOND = 2000
+EVERY_CHECK = {
+    "language": "ru",
+    "moods": ["neutral"],
+    "mood": "neutral",
+    "max_chars": 120,
+    "max_words": 16,
+    "speaker": "feminine",
+    "addressee": "masculine",
+    "address": "informal",
+    "cringe": ["солнышко"],
+    "topic": ["вода", "пить"],
+    "examples": ["Стирка закончилась, развесь бельё."],
+    "quantities": ["3 hours"],
+    "vocabulary": ["бэкап", "GitHub"],
+    "words": True,
+}
+
+
+def half(row):
+    """The rules were written against the misses of the tuning half."""
+    return "held out" if zlib.crc32(row["id"].encode()) % 2 else "tuning"
+
+
+def speed(rows):
+    """Sentences a second of CPU time, each seen once, with the dictionary loaded and no word of theirs cached."""
+    check_phrase("Я тут.", **EVERY_CHECK)
+    start = time.process_time()
+    for row in rows:
+        check_phrase(row["text"], **EVERY_CHECK)
+    return len(rows) / (time.process_time() - start)
+
+
+def outcomes(rows, name, keys, flag):
+    """Each sentence with the check's faults, and whether it should have any."""
+    for row in rows:
+        faults = [fault for fault in check_phrase(row["text"], **keys) if fault.check == name.partition(":")[0]]
+        yield row, faults, row[flag]
+
+
+def report(label, results):
+    counts = Counter((bool(faults), due) for _, faults, due in results)
+    right, flagged, due = (
+        counts[True, True],
+        counts[True, True] + counts[True, False],
+        counts[True, True] + counts[False, True],
+    )
+    precision, recall = right / max(flagged, 1), right / max(due, 1)
+    print(f"{label:<22} precision {precision:.3f} {f'({right}/{flagged})':<10} recall {recall:.3f} ({right}/{due})")
+    return precision, recall
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
+    parser.add_argument("data", type=Path, help="the folder of public data sets")
+    parser.add_argument("--misses", action="store_true", help="list the misses of the tuning half")
+    options = parser.parse_args()
+    path = options.data / "ud_russian" / "gender.jsonl"
+    if not path.is_file():
+        parser.error(f"{path} is not there")
+    rows = [json.loads(line) for line in path.read_bytes().splitlines()]
+
+    rate = speed(rows)  # first, while the caches are cold
+    print(f"{len(rows):,} sentences, {rate:,.0f} a second through all checks")
+    met = rate >= SENTENCES_A_SECOND
+    for label, checks, least_precision, least_recall in TARGETS:
+        print()
+        by_check = {name: list(outcomes(rows, name, *check)) for name, check in checks.items()}
+        for name, results in by_check.items():
+            report(name, results)
+        pooled = [result for results in by_check.values() for result in results]
+        precision, recall = report(label, pooled)
+        met &= precision >= least_precision and recall >= least_recall
+        for part in ("tuning", "held out"):
+            report(f"  {part} half", [result for result in pooled if half(result[0]) == part])
+        for row, faults, due in pooled:
+            if options.misses and half(row) == "tuning" and bool(faults) != due:
+                print(faults[0] if faults else f"missed: {row['evidence']}", row["text"], sep="\n    ")
+    return 0 if met else 1
+
+
+if __name__ == "__main__":
+    sys.exit(main())

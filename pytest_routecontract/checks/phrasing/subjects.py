@@ -1,0 +1,162 @@
+"""Whose predicate each gendered word is."""
+
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ...suite.quantities.units import unit_of
+from .clauses import COMPARISONS, FULL_ADJECTIVE, Clause, clauses, is_copula, sentences
+from .predicates import Predicate, could_be_subject, modifies_a_noun, predicates
+from .text import Text, Word
+
+_OTHER = "somebody else"
+_OBJECTS = {"я": ("меня", "мне", "мной", "мною"), "ты": ("тебя", "тебе", "тобой", "тобою")}
+_SPANS_OF_TIME = ("вечер", "ночь", "век", "миг")
+
+
+class _Parsed(NamedTuple):
+    clause: Clause
+    subject: str | None
+    """я, ты, _OTHER, or None if it is not known."""
+    predicates: list[Predicate]
+
+    @property
+    def complete(self) -> bool:
+        return bool(self.clause.verb or self.predicates)
+
+
+def personal_predicates(text: Text) -> Iterator[tuple[str, Predicate]]:
+    """Each predicate of «я» or «ты», with that pronoun."""
+    # Quotation marks around one word are more often irony than speech.
+    quoted = {word for words in text.quotations if len(words) > 1 for word in words}
+    words = [word for word in text.words if word not in quoted]
+    for sentence in sentences(words):
+        earlier: list[_Parsed] = []
+        for clause in clauses(sentence):
+            parsed = _parse(clause, earlier)
+            if parsed.subject is None and parsed.predicates and not any(each.complete for each in earlier):
+                parsed = parsed._replace(subject=_dropped_subject(text, sentence, parsed))
+            earlier.append(parsed)
+            if parsed.subject in _OBJECTS:
+                yield from ((parsed.subject, predicate) for predicate in parsed.predicates)
+
+
+def _parse(clause: Clause, earlier: Sequence[_Parsed]) -> _Parsed:
+    found = predicates(clause)
+    if subject := _own_person(clause):
+        compared = earlier and not clause.verb and not found and clause.words[0].russian in COMPARISONS
+        return _Parsed(clause, None if compared else subject, found)
+    if not found:
+        return _Parsed(clause, _OTHER if clause.verb else None, found)
+    first = found[0]
+    waiting = _waiting_subject(clause, first, earlier)
+    source = waiting or _coordinated_with(clause, earlier)
+    if not first.sure and not (source and _may_be_predicate(clause, first, source, earlier)):
+        return _Parsed(clause, None, [])
+    same_gender = source is not None and any(each.gender == first.gender for each in source.predicates)
+    if any(not ((waiting or same_gender) and _is_object(noun, clause)) for noun in _nouns(clause, found)):
+        return _Parsed(clause, _OTHER, found)
+    if source is None or source.subject not in _OBJECTS:
+        return _Parsed(clause, source.subject if source else None, found)
+    # Only a conjunction ties a predicate to a subject that nothing else shows it to share.
+    tied = clause.coordinated and not any(_has_gender(each.clause.words, first.gender) for each in earlier)
+    shared = (waiting or same_gender or tied) and not _has_object(clause, source.subject)
+    return _Parsed(clause, source.subject if shared else _OTHER, found)
+
+
+def _own_person(clause: Clause) -> str | None:
+    """The subject that a pronoun, or the ending of the verb, gives away."""
+    verb = clause.verb
+    if clause.pronoun:
+        return clause.pronoun.russian if clause.pronoun.russian in _OBJECTS else _OTHER
+    if verb and verb.mostly("1per sing"):
+        return "я"
+    if verb and (verb.mostly("2per sing") or (verb.mostly("impr sing") and is_copula(verb))):
+        # «Будь он здоров», «будь проклят тот день»
+        return _OTHER if verb.mostly("impr") and _nouns(clause, predicates(clause)) else "ты"
+    return None
+
+
+def _nouns(clause: Clause, found: Sequence[Predicate]) -> list[Word]:
+    """The words of a clause that could be the subject of its predicates."""
+    taken = [each.word for each in found]
+    return [
+        word
+        for word in clause.free
+        if found and word not in taken and could_be_subject(word, found[0].gender)
+        if word.read_as("NOUN") or not modifies_a_noun(word, clause)
+    ]
+
+
+def _is_object(noun: Word, clause: Clause) -> bool:
+    """«Открыл шкаф» and «ждал час», but not «зазвонил телефон»."""
+    if not noun.read_as("accs|gent|LATN|UNKN"):
+        return False
+    takes_object = any(word.chance("VERB|INFN tran") > 0.3 for word in clause.free)
+    return takes_object or unit_of(noun.russian) is not None or noun.lemma in _SPANS_OF_TIME
+
+
+def _waiting_subject(clause: Clause, predicate: Predicate, earlier: Sequence[_Parsed]) -> _Parsed | None:
+    """A subject that an aside has parted from its predicate: «ты, похоже, забыла»."""
+    if clause.subordinate:
+        return None
+    person = None
+    for parsed in reversed(earlier):
+        if parsed.complete:
+            # An aside may have a verb: «ты, я вижу, устала», «ты, когда пришёл, забыл».
+            aside = parsed.clause.subordinate or (parsed.clause.verb and not parsed.predicates)
+            if not aside or (clause.coordinated and parsed is earlier[-1]):
+                break
+        elif parsed.subject:
+            return parsed
+        elif nouns := [] if parsed.clause.subordinate else _nouns(parsed.clause, [predicate]):
+            # A person may only name the pronoun before it: «ты, мой друг, устал».
+            person = person or parsed._replace(subject=_OTHER)
+            if parsed.clause.coordinated or not any(noun.read_as(f"anim|{FULL_ADJECTIVE}") for noun in nouns):
+                break
+    return person
+
+
+def _coordinated_with(clause: Clause, earlier: Sequence[_Parsed]) -> _Parsed | None:
+    """The clause whose subject this one goes on with: «я пришла и села»."""
+    if clause.subordinate:
+        return None
+    complete = [parsed for parsed in earlier if parsed.complete]
+    # A comma before the conjunction closes a subordinate clause: «я рада, что ты здесь, и сварила кофе».
+    if clause.coordinated and clause.gap:
+        complete = [parsed for parsed in complete if not parsed.clause.subordinate] or complete
+    return complete[-1] if complete else None
+
+
+def _may_be_predicate(clause: Clause, predicate: Predicate, source: _Parsed, earlier: Sequence[_Parsed]) -> bool:
+    """Whether a doubtful word, in a clause with no subject, is the predicate of an earlier one."""
+    full = predicate.word.mostly(FULL_ADJECTIVE)
+    if source.complete:
+        return clause.coordinated and (bool(clause.verb) or (not full and predicate.word.chance("VERB|ADJS") > 0.1))
+    if any(word.mostly("NOUN") for word in source.clause.free):
+        return False
+    # Right after the pronoun and a comma stands a form of address: «ты, милая, отдохни».
+    return source is not earlier[-1] or not clause.gap.startswith(",")
+
+
+def _dropped_subject(text: Text, sentence: Sequence[Word], parsed: _Parsed) -> str | None:
+    """A question is about the listener, and what is done to the listener is done by the speaker."""
+    clause, first = parsed.clause, parsed.predicates[0]
+    before = [word for word in text.words if word.start < clause.words[0].start]
+    rest = [word for word in text.words if first.word.start < word.start <= sentence[-1].start]
+    if _has_gender(before, first.gender) or any(could_be_subject(word, first.gender) for word in rest):
+        return None
+    following = next((word.start for word in text.words if word.start > sentence[-1].start), None)
+    if "?" in text.plain[sentence[-1].end : following]:
+        return None if _has_object(clause, "ты") else "ты"
+    return "я" if not clause.subordinate and (_has_object(clause, "ты") or first.word.lemma == "рад") else None
+
+
+def _has_gender(words: Sequence[Word], gender: str) -> bool:
+    """Whether anybody or anything of this gender is mentioned."""
+    return any(word.mostly(f"NOUN|NPRO sing {gender}|ms-f") or word.read_as("LATN") for word in words)
+
+
+def _has_object(clause: Clause, pronoun: str) -> bool:
+    """«Забыла тебе сказать» is not said of «ты», who would take «себе»."""
+    pairs = zip([None, *clause.words], clause.words, strict=False)
+    return any(word.russian in _OBJECTS[pronoun] and not (before and before.russian == "у") for before, word in pairs)
