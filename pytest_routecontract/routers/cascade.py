@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..answers import Answer, Attempt, Decision, RouterError, Usage, as_decision
 from ..asking.caller import Caller
-from ..asking.redact import plain, redact_message
+from ..asking.redact import plain, redact
 from .closing import Closing
 from .failure import CallFailed
 
@@ -104,7 +104,7 @@ def _ask(name: str, call: Callable[[], object]) -> _Turn:
         # A stage that does not say what it spent may have called a model before it failed.
         answer = raised.spent if isinstance(raised, CallFailed) else Answer(usage={"calls": 1})
         kind = "" if isinstance(raised, RouterError) else type(raised).__name__
-        problem = redact_message(": ".join(filter(None, [kind, str(raised)])))
+        problem = redact(": ".join(filter(None, [kind, str(raised)])))
     latency_ms = max(0.0, (time.perf_counter() - start) * 1000 - answer.retry_ms)
     return _Turn(answer, Attempt(name, latency_ms, problem), error)
 

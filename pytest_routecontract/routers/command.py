@@ -1,5 +1,6 @@
 """A router or phraser that is a program, in any language."""
 
+import itertools
 import json
 import os
 import threading
@@ -9,7 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from ..answers import RouterError
-from ..asking.redact import redact, redact_message
+from ..asking.redact import redact
 from .external import A, External
 from .failure import excerpt
 from .process import Broken, Process
@@ -79,10 +80,8 @@ class CommandRouter(External):
         message = f"{excerpt(' '.join(self._shown))} {error}"
         if stderr:
             message += f"\nThe end of its stderr:\n{stderr}"
-        for name, value in self._env.items():
-            if len(value) >= 8:
-                message = message.replace(value, redact({name: value})[name])
-        return redact_message(message)
+        options = dict(itertools.pairwise(part for argument in self._command for part in argument.split("=", 1)))
+        return str(redact(message, context=[self._env, options]))
 
 
 def _parse(line: bytes) -> object:
