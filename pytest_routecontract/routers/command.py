@@ -50,12 +50,14 @@ class CommandRouter(External):
             timeout = self._timeout + (0 if self._process else self._startup)
             process = self._process or self._start()
             try:
-                return read(_parse(process.ask(json.dumps(question).encode(), timeout)))
+                answer = read(_parse(process.ask(json.dumps(question).encode(), timeout)))
+                process.expect_silence()
             except (Broken, RouterError) as error:
                 raise RouterError(self._explain(error, stderr=self._kill(process))) from None
             except BaseException:  # Ctrl-C or a test's timeout: the answer is still on its way
                 self._kill(process)
                 raise
+            return answer
 
     def close(self) -> None:
         with self._lock:

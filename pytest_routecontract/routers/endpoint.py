@@ -17,6 +17,7 @@ from .address import Address
 from .failure import CallFailed, excerpt
 from .outage import Outage, Trouble
 
+_CONNECT_TIMEOUT = 3.0
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 60.0
 _BUSY = (429, 502, 503, 504)
@@ -46,12 +47,12 @@ class Endpoint:
         self._outage = Outage()
         limits = httpx.Limits(max_connections=None, max_keepalive_connections=None)
         self._client = httpx.Client(
-            headers={"content-type": "application/json", **address.headers},
-            timeout=timeout,
+            timeout=httpx.Timeout(timeout, connect=_CONNECT_TIMEOUT),
             limits=limits,
             # A client that is given a transport ignores the proxy variables.
             transport=httpx.HTTPTransport(limits=limits) if address.loopback else None,
         )
+        self._client.headers.update({"content-type": "application/json", **address.headers})
         self.close = weakref.finalize(self, self._client.close)
 
     def post(self, body: Mapping[str, Any]) -> Posted:
@@ -80,17 +81,17 @@ class Endpoint:
         threading.Thread(target=self._fetch, args=(content, future), daemon=True).start()
         try:
             response = future.result(self._timeout)
-        except (futures.TimeoutError, httpx.TimeoutException):
-            return Trouble(f"{self.address} gave no answer within {self._timeout:g} s.", "timeout")
-        except (httpx.ConnectError, httpx.ProxyError) as error:
+        except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             cause = self.address.hide(str(error))
             return Trouble(f"{self.address} cannot be reached: {cause}. Is the server running?", "unreachable")
+        except (futures.TimeoutError, httpx.TimeoutException):
+            return Trouble(f"{self.address} gave no answer within {self._timeout:g} s.", "timeout")
         except httpx.RequestError:
             return Trouble(f"{self.address} dropped the connection, or garbled its reply.", "broke")
-        if response.status == 429 or response.status >= 500:
-            kind = "busy" if response.status in _BUSY else "broke"
-            return Trouble(self._complaint(response), kind, _retry_after(response.headers))
-        return response
+        if response.status < 500 and response.status not in _BUSY:
+            return response
+        pause = _retry_after(response.headers)
+        return Trouble(self._complaint(response), "busy" if response.status in _BUSY else "broke", pause)
 
     def _fetch(self, content: bytes, future: "futures.Future[_Response]") -> None:
         deadline = time.monotonic() + self._timeout

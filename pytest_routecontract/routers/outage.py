@@ -2,7 +2,7 @@
 
 import threading
 import time
-from typing import NamedTuple
+from typing import Literal, NamedTuple
 
 _PATIENCE_AT_FIRST = 3
 _PATIENCE_AFTER_AN_ANSWER = 5
@@ -13,8 +13,8 @@ class Trouble(NamedTuple):
     """A try that brought no answer, for a cause that may pass."""
 
     message: str
-    kind: str
-    """`unreachable`, `timeout`, `busy`, or `broke` if the request itself may be the cause."""
+    kind: Literal["unreachable", "timeout", "busy", "broke"]
+    """If the server `broke`, the request itself may be the cause, so other requests are still sent."""
     retry_after: float = 0.0
 
 

@@ -49,7 +49,7 @@ class Process:
         threading.Thread(target=_read, args=(self._child.stdout, self._lines), daemon=True).start()
 
     def ask(self, question: bytes, timeout: float) -> bytes:
-        self._expect_silence()
+        self.expect_silence()
         self._questions.put(question + b"\n")
         try:
             line = self._lines.get(timeout=timeout)
@@ -59,10 +59,9 @@ class Process:
             raise Broken(self._exit(_GRACE) or "closed its stdout.")
         if len(line) == _LONGEST_LINE:
             raise Broken(f"wrote a line of more than {_LONGEST_LINE >> 20} MB.")
-        self._expect_silence()
         return line
 
-    def _expect_silence(self) -> None:
+    def expect_silence(self) -> None:
         """One line too many would give each later case the answer to the one before."""
         if self._lines.empty():
             return
