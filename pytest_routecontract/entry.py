@@ -1,1 +1,117 @@
-"""The pytest11 entry point."""
+"""The pytest11 entry point. Every pytest run loads it, so it imports the rest only once a suite turns up."""
+
+from __future__ import annotations
+
+import argparse
+import re
+from collections.abc import Generator
+from pathlib import Path
+from typing import TYPE_CHECKING
+
+import pytest
+
+if TYPE_CHECKING:
+    from .plugin.controller import Controller
+    from .suite.suites import Suite
+
+_SUITE_ENDINGS = tuple(f".{kind}.{form}" for kind in ("routing", "phrasing") for form in ("yaml", "yml", "json"))
+_BASELINE = r"(^|[/\\])baselines[/\\][^/\\]+\.(routing|phrasing)\.[^./\\]+\.jsonl$"
+
+
+def pytest_addoption(parser: pytest.Parser) -> None:
+    add = parser.getgroup("routecontract", "routing and phrasing contracts").addoption
+    add("--route-update", action="store_true", help="record improvements and new cases, never a regression")
+    add("--route-accept", metavar="REASON", type=_reason, help="record regressions and deletions too, and why")
+    add("--route-strict", action="store_true", help="fail on a skipped gate or router, or an unrecorded improvement")
+    add("--route-repeats", metavar="N", type=_positive, default=1, help="ask each case N times")
+    add("--route-concurrency", metavar="N", type=_positive, default=1, help="ask up to N cases at once")
+    add("--route-limit", metavar="N", type=_positive, help="run only the first N selected cases of each suite")
+    add("--route-shard", metavar="I/N", type=_shard, help="run the I-th of N parts of each suite")
+    add("--route-sealed", action="store_true", help="run sealed suites too")
+    add("--route-report", metavar="DIR", help="write observations.jsonl, summary.json, summary.md and report.html")
+
+
+def _reason(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("say why, as the reason is stored in the baseline")
+    return text.strip()
+
+
+def _positive(text: str) -> int:
+    if not text.isdecimal() or int(text) < 1:
+        raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
+    return int(text)
+
+
+def _shard(text: str) -> tuple[int, int]:
+    match = re.fullmatch(r"(\d+)/(\d+)", text)
+    if not match or not 1 <= int(match[1]) <= int(match[2]):
+        raise argparse.ArgumentTypeError(f"{text!r} is not I/N with I from 1 to N, such as 2/4")
+    return int(match[1]), int(match[2])
+
+
+def pytest_configure(config: pytest.Config) -> None:
+    config.addinivalue_line("markers", "routing: a test from a routing suite")
+    config.addinivalue_line("markers", "phrasing: a test from a phrasing suite")
+    config.addinivalue_line("markers", "heldout: the check that a suite's cases are not among its seeds")
+    if not hasattr(config, "workerinput"):
+        config.pluginmanager.register(_Lookout(config), "routecontract-lookout")
+
+
+def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
+    if not _is_ours(str(file_path)):
+        return None
+    from .plugin.collection import collect
+
+    return collect(file_path, parent)
+
+
+@pytest.fixture(scope="module")
+def route_suite(request: pytest.FixtureRequest) -> Suite:
+    """The suite that is being run, for its `labels` and `seeds`."""
+    suite: Suite | None = getattr(request.node, "suite", None)
+    if suite is None:
+        pytest.fail("route_suite is for the routers of a suite file, and this test is not in one", pytrace=False)
+    return suite
+
+
+def _is_ours(path: str) -> bool:
+    if path.endswith(_SUITE_ENDINGS):
+        return not Path(path).name.startswith(".")  # editors and macOS leave hidden copies
+    return path.endswith(".jsonl") and re.search(_BASELINE, path) is not None
+
+
+class _Lookout:
+    """Starts the controller at the first report from a suite. Under xdist, that is the first that we hear of one."""
+
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._controller: Controller | None = None
+
+    def _started(self) -> Controller:
+        if self._controller is None:
+            from .plugin.controller import Controller
+
+            self._controller = Controller(self._config)
+            self._config.pluginmanager.register(self._controller, "routecontract-controller")
+        return self._controller
+
+    def pytest_collectreport(self, report: pytest.CollectReport) -> None:
+        if report.failed and _is_ours(report.nodeid):
+            self._started().problems[f"{report.nodeid} could not be run"] = None
+
+    @pytest.hookimpl(tryfirst=True)
+    def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
+        if (report.when == "call" or not report.passed) and _is_ours(report.location[0]):
+            self._started().record(report)
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_runtestloop(self, session: pytest.Session) -> Generator[None, object, object]:
+        finished = False
+        try:
+            result = yield
+            finished = True
+            return result
+        finally:
+            if self._controller is not None:
+                self._controller.conclude(session, finished=finished)

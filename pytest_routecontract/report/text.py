@@ -52,10 +52,11 @@ def duration(milliseconds: float) -> str:
 
 
 def fraction(measure: Measure) -> str:
-    return f"{number(measure.count)}/{measure.of}"
+    return f"{number(measure.hits)}/{measure.of}"
 
 
-def share(measure: Measure) -> str:
+def share(measure: Measure, digits: int = 0) -> str:
     """A rate with its n and its 95% interval: 51/84  61% (50–70)."""
-    low, high = measure.interval
-    return f"{fraction(measure)}  {percent(measure.count / measure.of)} ({low * 100:.0f}–{high * 100:.0f})"
+    rate = measure.hits / measure.of
+    low, high = (f"{bound * 100:.{digits}f}" for bound in measure.interval)
+    return f"{fraction(measure)}  {f'{rate:.{digits}%}' if digits else percent(rate)} ({low}–{high})"

@@ -96,8 +96,7 @@ def read_baseline(path: Path) -> Baseline | None:
     adapter = TypeAdapter(_Case)
     for place, record in records:
         if "answers" not in record:
-            outer = {key: record.pop(key) for key in ("id", "reason") if key in record}
-            record.update(outer, answers=[{key: record.pop(key) for key in list(record)}])
+            record["answers"] = [{key: record.pop(key) for key in record.keys() - {"id", "reason"}}]
         case = _validated(adapter, record, place)
         if case["id"] in lines:
             raise InputError(place, f"the case {case['id']!r} has two lines, as after a merge. Keep one.")

@@ -4,7 +4,6 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Hashable, Iterable, Sequence
 from typing import Any, NamedTuple
 
-from ..answers import Decision
 from ..checks.verdict import Outcome
 from ..suite.gates import LATENCY_METRICS, is_rate
 from ..suite.suites import CLARIFY, RoutingSuite, Suite
@@ -13,15 +12,15 @@ from .statistics import percentile, wilson
 
 
 class Measure(NamedTuple):
-    """A metric's value. For a tally, `count` of `of` cases; for a latency, `of` is the number of calls."""
+    """A metric's value. For a tally, `hits` of `of` cases; for a latency, `of` is the number of calls."""
 
     value: float
-    count: float
+    hits: float
     of: int
 
     @property
     def interval(self) -> tuple[float, float]:
-        return wilson(self.count, self.of)
+        return wilson(self.hits, self.of)
 
 
 class Tally(NamedTuple):
@@ -125,18 +124,7 @@ def latencies(observations: Iterable[Observation]) -> list[float]:
 
 
 def is_unstable(asks: Sequence[Observation]) -> bool:
-    return any(_gist(ask) != _gist(asks[0]) for ask in asks[1:])
-
-
-def _gist(ask: Observation) -> object:
-    """An answer without its scores and timings, which always differ."""
-    answers = (reply.answer for reply in ask.replies)
-    return ask.outcome, [
-        (answer.refused or (answer.intent, answer.slots))
-        if isinstance(answer, Decision)
-        else (answer.text, answer.mood)
-        for answer in answers
-    ]
+    return any(ask.gist != asks[0].gist for ask in asks[1:])
 
 
 def _macro_f1(weights: dict[tuple[Any, Outcome], float]) -> float:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..answers import Answer, Reply, as_decision, as_phrase
+from ..answers import Answer, Decision, Reply, as_decision, as_phrase
 from ..asking.redact import plain
 from ..checks.verdict import Outcome, Verdict, judge
 from ..suite.spec import Match
@@ -29,6 +29,15 @@ class Observation:
     @property
     def error(self) -> str | None:
         return self.verdict.faults[0].reason if self.outcome.errored else None
+
+    @property
+    def gist(self) -> object:
+        """What was answered, without the scores and timings, which always differ."""
+        said = (reply.answer for reply in self.replies)
+        return self.outcome, [
+            (one.refused or (one.intent, one.slots)) if isinstance(one, Decision) else (one.text, one.mood)
+            for one in said
+        ]
 
     def to_json(self, suite: Suite, router: str) -> dict[str, Any]:
         first, *later = map(_reply_to_json, self.replies) if self.replies else [{"answer": {}, "latency_ms": None}]

@@ -58,6 +58,10 @@ class Stratum(NamedTuple):
     good_now: int
     asks_now: int
 
+    def reversed(self) -> "Stratum":
+        """With the runs swapped, a test for a decline is one for a rise."""
+        return Stratum(self.good_now, self.asks_now, self.good_before, self.asks_before)
+
 
 def decline_p_value(strata: Iterable[Stratum]) -> float:
     """The exact chance of doing this badly or worse now, if no case has changed.

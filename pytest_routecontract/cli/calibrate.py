@@ -1,0 +1,139 @@
+"""Choose a score or margin gate on one stored run, and judge it on another."""
+
+import argparse
+import json
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..report import calibration as tables
+from ..report.findings import Finding
+from ..report.text import printable
+from ..scoring.advice import counted, some
+from ..scoring.calibration import METRICS, Limit, Point, Scored, at, best, hand_over, scored_answers, sweep
+from ..scoring.reliability import expected_calibration_error, reliability
+from ..scoring.scorecard import RouterScore
+from ..suite.errors import InputError, suggest
+from ..suite.gates import is_rate
+from ..suite.suites import CLARIFY, RoutingSuite
+from .console import show
+from .stored import add_suite_option, stored_results
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("choose_on", type=Path, help="the observations to choose the gate on, or their folder")
+    add("judge_on", type=Path, nargs="?", help="a run on other cases, to judge the chosen gate on")
+    add_suite_option(parser)
+    add("--router", metavar="NAME", help="the router to calibrate, if a run has several")
+    limit = {"metavar": "METRIC=VALUE", "type": _bound, "action": "append", "default": []}
+    add("--max", help="a limit that the gate must keep, such as missed_clarify=1", **limit)  # type: ignore[arg-type]
+    add("--min", help="the same from below, such as clarify_recall=0.9", **limit)  # type: ignore[arg-type]
+    add("--fallback", metavar="NAME", help="another router of the run, to get the answers below the threshold")
+
+
+def _bound(text: str) -> tuple[str, float]:
+    metric, _, value = text.partition("=")
+    if metric not in METRICS:
+        raise argparse.ArgumentTypeError(f"{metric!r} cannot be limited. {suggest(metric, METRICS)}")
+    try:
+        bound = float(value)
+    except ValueError:
+        raise argparse.ArgumentTypeError(f"give {metric} a number, as in missed_clarify=1") from None
+    if is_rate(metric) and bound > 1:
+        raise argparse.ArgumentTypeError(f"{metric} runs from 0 to 1. Write 80% as 0.8")
+    return metric, bound
+
+
+class _Run:
+    """The one router of a stored run that is being calibrated, and the router that it may fall back to."""
+
+    def __init__(self, path: Path, args: argparse.Namespace) -> None:
+        self.path = path
+        results = [r for r in stored_results(path, args.suite) if isinstance(r.suite, RoutingSuite)]
+        wanted = [r for r in results if (r.router == args.router if args.router else r.router != args.fallback)]
+        if len(wanted) != 1:
+            held = ", ".join(f"{result.router} on {result.suite.name}" for result in results) or "no router"
+            raise InputError(path, f"this run has {held}. Give a run of one routing suite, and name its --router.")
+        self.result = wanted[0]
+        if isinstance(self.result.suite, RoutingSuite) and self.result.suite.spec.episode:
+            raise InputError(path, "a gate would change the later steps of an episode. Use a suite of single steps.")
+        self.answers = scored_answers(self.result)
+        if not any(answer.signals for answer in self.answers):
+            raise InputError(path, "no answer has `scores` or a `confidence`. Have the router return one of them.")
+        self.fallback = self._fallback(results, args.fallback) if args.fallback else None
+
+    def _fallback(self, results: Sequence[RouterScore], name: str) -> RouterScore:
+        ids = {case.id for case in self.result.cases}
+        for result in results:
+            if result.router == name and result.suite is self.result.suite and ids <= {c.id for c in result.cases}:
+                return result
+        raise InputError(self.path, f"{name!r} did not answer these cases here. Record both routers in one run.")
+
+    def inputs(self) -> dict[str, str]:
+        cases = self.result.suite.cases
+        return {json.dumps(cases[case.id].inputs(), sort_keys=True): case.id for case in self.result.cases}
+
+    def __str__(self) -> str:
+        return f"{self.result.suite.name} ({counted(len(self.result.cases), 'case')})"
+
+
+def run(args: argparse.Namespace) -> int:
+    first, second = _Run(args.choose_on, args), _Run(args.judge_on, args) if args.judge_on else None
+    if second and (shared := [case for key, case in second.inputs().items() if key in first.inputs()]):
+        problem = f"the runs overlap in {counted(len(shared), 'case')} ({some(shared)})"
+        raise InputError(second.path, f"{problem}. Judge the gate on cases that it was not chosen on.")
+    limits = [Limit(name, high=bound) for name, bound in args.max] + [
+        Limit(name, low=bound) for name, bound in args.min
+    ]
+    sweeps = [points for signal in ("score", "margin") if (points := list(sweep(first.answers, signal)))]
+    if idle := [limit.metric for limit in limits if limit.metric not in sweeps[0][0].metrics]:
+        raise InputError(first.path, f"no case here counts for {idle[0]}. Add such cases, or drop the limit.")
+    chosen = best([point for points in sweeps for point in points], limits)
+    lines = [f"{first.result.router} on {first}"]
+    for points in sweeps:
+        lines += ["", *tables.sweep_table(points, best(points, limits))]
+    lines += [*_reliability(first, second), "", *_choice(chosen, first, second)]
+    show(Finding(printable(line)) for line in lines)
+    return 0 if chosen else 1
+
+
+def _choice(chosen: Point | None, first: _Run, second: _Run | None) -> Iterator[str]:
+    if chosen is None:
+        yield "No gate keeps within the limits."
+        return
+    yield f"chosen on {first}: {tables.gate_name(chosen)}"
+    yield from tables.figures(chosen)
+    if second:
+        yield f"judged on {second}"
+        yield from tables.figures(at(second.answers, chosen.signal, chosen.threshold))
+    else:
+        yield "These figures flatter the gate. Give a second run, on other cases, to judge it."
+    last = second or first
+    if last.fallback:
+        yield f"with {last.fallback.router} answering below the threshold, on {last}"
+        quiet = not (last.result.contended or last.fallback.contended)
+        yield from tables.handover(hand_over(last.answers, chosen, last.fallback), quiet=quiet)
+
+
+def _reliability(first: _Run, second: _Run | None) -> Iterator[str]:
+    """On the cases in scope: the others have no label that a score could be right about."""
+    last = second or first
+    answers = [answer for answer in last.answers if answer.signals and answer.expected != CLARIFY]
+    if not answers:
+        return
+    bins = reliability([(answer.signals["score"], _is_right(answer)) for answer in answers])
+    yield from ("", f"reliability of the top score, in scope, on {last}", *tables.reliability_table(bins))
+    yield f"expected calibration error {expected_calibration_error(bins):.3f}"
+    fit_on, try_on = (
+        [a for a in run.answers if a.expected in a.scores and a.expected != CLARIFY] for run in (first, last)
+    )
+    if fit_on and try_on:
+        from ..scoring.temperature import confidences, fit_temperature  # the other commands should not wait for numpy
+
+        temperature = fit_temperature(fit_on)
+        scaled = reliability(list(zip(confidences(try_on, temperature), map(_is_right, try_on), strict=True)))
+        yield f"with a softmax at the fitted temperature {temperature:.3g}: {expected_calibration_error(scaled):.3f}"
+
+
+def _is_right(answer: Scored) -> bool:
+    return answer.if_answered.label == answer.expected

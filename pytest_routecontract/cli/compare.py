@@ -1,0 +1,65 @@
+"""Say whether run B is better than run A, on the cases that both answered."""
+
+import argparse
+from collections.abc import Iterator, Sequence
+from pathlib import Path
+
+from ..report.cases import asked
+from ..report.findings import Finding, compared
+from ..report.terminal import wrapped
+from ..report.text import clip, share
+from ..scoring.compare import compare
+from ..scoring.metrics import headline
+from ..scoring.scorecard import RouterScore
+from ..suite.errors import InputError
+from .console import show, width
+from .stored import add_suite_option, stored_results
+
+_CASES_SHOWN = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("a", type=Path, help="the observations of run A, or their folder")
+    add("b", type=Path, help="the same of run B")
+    add_suite_option(parser)
+    add("--routers", nargs=2, metavar=("IN_A", "IN_B"), help="which to compare; by default, those with the same name")
+    add("-v", "--verbose", action="store_true", help="list every case on which they differ")
+
+
+def run(args: argparse.Namespace) -> int:
+    in_a, in_b = stored_results(args.a, args.suite), stored_results(args.b, args.suite)
+    same_suite = [(a, b) for a in in_a for b in in_b if a.suite.path == b.suite.path]
+    if args.routers:
+        pairs = [(a, b) for a, b in same_suite if [a.router, b.router] == args.routers]
+    else:
+        pairs = same_suite if len(same_suite) == 1 else [(a, b) for a, b in same_suite if a.router == b.router]
+    lines = [line for a, b in pairs for line in _lines(a, b, None if args.verbose else _CASES_SHOWN)]
+    if not lines:
+        problem = f"A has {_names(in_a)}, and B has {_names(in_b)}, with no case to compare"
+        raise InputError(args.b, f"{problem}. Give two runs of one suite, and name their --routers if they differ.")
+    show(wrapped(lines[1:], width()))
+    return 0
+
+
+def _names(results: Sequence[RouterScore]) -> str:
+    return ", ".join(f"{result.router} on {result.suite.name}" for result in results)
+
+
+def _lines(a: RouterScore, b: RouterScore, most: int | None) -> Iterator[Finding]:
+    comparison = compare(a, b, names=("A", "B"))
+    if comparison is None:
+        return
+    suite, metric = a.suite, headline(a.suite)
+    yield from (Finding(""), Finding(suite.name))
+    common = {case.id for case in a.cases} & {case.id for case in b.cases}
+    for name, result in (("A", a), ("B", b)):
+        right = share(result.measure([case for case in result.cases if case.id in common])[metric])
+        yield Finding(f"  {name}  {result.router}, {metric} {right}")
+    if left_out := len(a.cases) + len(b.cases) - 2 * len(common):
+        yield Finding(f"  left out, as only one run has them: {left_out}")
+    yield from compared(comparison, None)
+    for name, ids in (("A", comparison.only_a), ("B", comparison.only_b)):
+        yield from (Finding(f"only {name}  {case_id} {clip(asked(suite, case_id), 60)}") for case_id in ids[:most])
+        if most and len(ids) > most:
+            yield Finding(f"only {name}  and {len(ids) - most} more; -v lists them all")

@@ -1,0 +1,72 @@
+"""Score stored answers against today's suites, baselines and gates, with no router call."""
+
+import argparse
+from collections.abc import Iterator
+from pathlib import Path
+from typing import Any
+
+from ..report.findings import Finding
+from ..report.folder import ReportFolder
+from ..report.terminal import summary, wrapped
+from ..scoring.heldout import has_heldout_check, leaks_in
+from ..scoring.observations import SuiteRun
+from ..scoring.ratchet import Policy
+from ..scoring.score import score_suite
+from ..scoring.scorecard import Scorecard
+from ..suite.errors import relative
+from ..suite.suites import RoutingSuite
+from .console import show, width
+from .stored import StoredRun, add_suite_option, observations_file
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    add = parser.add_argument
+    add("observations", type=Path, nargs="+", help="observations.jsonl, or its folder; one for each shard")
+    add_suite_option(parser)
+    add("--route-update", action="store_true", help="record improvements and new cases, never a regression")
+    add("--route-accept", metavar="REASON", type=_reason, help="record regressions and deletions too, and why")
+    add("--route-strict", action="store_true", help="fail on a skipped gate or an unrecorded improvement")
+    add("--route-report", metavar="DIR", type=Path, help="write the reports, as pytest does")
+    add("-v", "--verbose", action="store_true", help="show every slice and every change")
+
+
+def _reason(text: str) -> str:
+    if not text.strip():
+        raise argparse.ArgumentTypeError("say why, as the reason is stored in the baseline")
+    return text.strip()
+
+
+def run(args: argparse.Namespace) -> int:
+    stored = StoredRun(args.observations, args.suite)
+    policy, problems = Policy(args.route_update, args.route_accept, args.route_strict), stored.problems()
+    runs = [run for _, run in sorted(stored.runs.items())]
+    for suite_run in runs:
+        if isinstance(suite_run.suite, RoutingSuite) and has_heldout_check(suite_run.suite):
+            suite_run.leaks = leaks_in(suite_run.suite, Path.cwd())
+    card = Scorecard([score_suite(suite_run, policy, may_write=not problems) for suite_run in runs], policy, problems)
+    if args.route_report is not None:
+        inputs = {observations_file(path).resolve() for path in args.observations}
+        in_place = observations_file(args.route_report).resolve() in inputs
+        folder = ReportFolder(args.route_report, keep_observations=in_place)
+        if not in_place:
+            folder.append(record for suite_run in runs for record in _records(suite_run))
+        folder.write(card)
+    show(summary(card, width=width(), verbose=args.verbose))
+    show(wrapped([Finding(""), *_remedies(card), Finding("All holds." if card.holds else "FAILED")], width()))
+    return 0 if card.holds else 1
+
+
+def _records(run: SuiteRun) -> Iterator[dict[str, Any]]:
+    path = relative(run.suite.path, Path.cwd())
+    for router in run.routers.values():
+        first = {} if router.settings is None else {"settings": router.settings}
+        for asks in router.asks.values():
+            for ask in asks:
+                yield {**ask.to_json(run.suite, router.name), **first, "path": path}
+                first = {}
+
+
+def _remedies(card: Scorecard) -> list[Finding]:
+    """What pytest prints among its failures."""
+    failed = (ruling for score in card.suites for ruling in score.rulings if ruling.status == "failed")
+    return [Finding(line) for line in dict.fromkeys(line for one in failed for line in one.message.split("\n")[1:])]

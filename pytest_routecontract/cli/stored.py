@@ -1,0 +1,187 @@
+"""Reading stored observations back, beside the suites as they are today."""
+
+import argparse
+import unicodedata
+from collections import defaultdict
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Annotated, Any
+
+from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, TypeAdapter, ValidationError, with_config
+from typing_extensions import Required, TypedDict
+
+from ..answers import RouterError
+from ..asking.redact import redact
+from ..report.folder import OBSERVATIONS
+from ..scoring.advice import counted, some
+from ..scoring.jsonl import json_lines
+from ..scoring.observations import Observation, RouterRun, SuiteRun, fixture_of
+from ..scoring.ratchet import Policy, Ratchet
+from ..scoring.score import score_router
+from ..scoring.scorecard import RouterScore
+from ..suite.errors import InputError, Place, suggest
+from ..suite.load import find_suites, load_suite
+
+_LAX = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
+
+
+@with_config(_LAX)
+class _Step(TypedDict, total=False):
+    answer: Required[Any]
+    latency_ms: NonNegativeFloat | None
+    ok: bool
+    result: Any
+
+
+@with_config(_LAX)
+class _Record(TypedDict, total=False):
+    suite: Required[str]
+    router: Required[Annotated[str, Field(pattern=r"^\w+(-\w*)*$")]]
+    case: Required[str]
+    repeat: NonNegativeInt
+    input: dict[str, Any] | None
+    answer: Any
+    latency_ms: NonNegativeFloat | None
+    ok: bool
+    result: Any
+    then: list[_Step]
+    error: str | None
+    contended: bool
+    extra: bool
+    settings: dict[str, Any] | None
+    path: str
+    shard: Annotated[str, Field(pattern=r"^[1-9]\d*/[1-9]\d*$")]
+
+
+def add_suite_option(parser: argparse.ArgumentParser) -> None:
+    purpose = "a suite file that the observations name; by default it is looked for under this folder"
+    parser.add_argument("--suite", type=Path, action="append", default=[], metavar="FILE", help=purpose)
+
+
+def observations_file(path: Path) -> Path:
+    return path / OBSERVATIONS if path.is_dir() else path
+
+
+class StoredRun:
+    """One run, from one file or from one for each shard."""
+
+    def __init__(self, paths: Sequence[Path], suites: Sequence[Path]) -> None:
+        self.runs: dict[Path, SuiteRun] = {}
+        self._suites = suites
+        self._by_name: dict[tuple[str, str | None], SuiteRun] = {}
+        self._seen: dict[tuple[Path, str, str, int], Place] = {}
+        self._shards: set[str] = set()
+        self._changed: dict[Path, dict[str, None]] = defaultdict(dict)
+        self._unknown: dict[Path, dict[str, None]] = defaultdict(dict)
+        adapter = TypeAdapter(_Record)
+        for path in paths:
+            for place, raw in json_lines(observations_file(path), "If its run was killed, delete the line."):
+                try:
+                    self._add(adapter.validate_python(raw), place)
+                except ValidationError as error:
+                    first = error.errors()[0]
+                    raise InputError(place, f"`{first['loc'][0]}`: {first['msg']}. Mend this observation.") from None
+                except RouterError as error:
+                    raise InputError(place, f"the router {error}") from None
+        if not self.runs:
+            raise InputError(paths[0], "there are no observations here. Run pytest with --route-report=DIR.")
+
+    def _add(self, record: _Record, place: Place) -> None:
+        run = self._run_of(record, place)
+        suite, name, case_id = run.suite, record["router"], record["case"]
+        if fixture_of(name) not in suite.routers:
+            raise InputError(place, f"{suite.name} has no router {name!r}. {suggest(name, suite.routers)}")
+        if "answer" not in record and not record.get("error"):
+            raise InputError(place, "this observation has neither an `answer` nor an `error`. Give it one.")
+        if (first := self._seen.setdefault((suite.path, name, case_id, record.get("repeat", 0)), place)) is not place:
+            raise InputError(place, f"this ask is in {first} too. Give each file once, and each repeat its number.")
+        if "shard" in record:
+            self._shards.add(record["shard"])
+        router = run.router(name)
+        _take_settings(router, record.get("settings"), place)
+        if case_id not in suite.cases:
+            self._unknown[suite.path][case_id] = None
+        elif _has_changed(record.get("input"), suite.cases[case_id].inputs()):
+            self._changed[suite.path][case_id] = None
+        else:
+            asks = router.asks.setdefault(case_id, [])
+            if record.get("extra") and not asks:
+                raise InputError(
+                    place, "an `extra` ask must follow an ordinary one of its case. Move it, or unmark it."
+                )
+            record["error"] = redact(record["error"]) if record.get("error") else None
+            asks.append(Observation.from_json(suite, record))
+
+    def _run_of(self, record: _Record, place: Place) -> SuiteRun:
+        key = record["suite"], record.get("path")
+        if key not in self._by_name:
+            path = self._find_suite(*key, place).resolve()
+            if path not in self.runs:
+                self.runs[path] = SuiteRun(load_suite(path))
+            if self.runs[path].suite.spec.sealed:
+                raise InputError(path, "this suite is sealed. It is scored only by pytest --route-sealed.")
+            self._by_name[key] = self.runs[path]
+        return self._by_name[key]
+
+    def _find_suite(self, name: str, path: str | None, place: Place) -> Path:
+        def named(suites: Sequence[Path]) -> list[Path]:
+            return [suite for suite in suites if name in (suite.stem, suite.name, suite.stem.rpartition(".")[0])]
+
+        folders = [Path.cwd(), *Path.cwd().parents, *place.file.resolve().parents]
+        recorded = [folder / (path or name) for folder in folders if (folder / (path or name)).is_file()]
+        found = named(self._suites) or recorded[:1] or named(find_suites(Path.cwd()))
+        if len(found) != 1:
+            how_many = f"{len(found)} suites are" if found else "no suite is"
+            raise InputError(place, f"{how_many} named {name!r} under this folder. Name its file with --suite.")
+        return found[0]
+
+    def problems(self) -> list[str]:
+        """Why these answers cannot stand for today's suites."""
+        problems = [f"shard {shard} is missing" for shard in self._missing_shards()]
+        for path, run in self.runs.items():
+            suite = run.suite
+            unanswered = [case for case in suite.cases if any(case not in one.asks for one in run.routers.values())]
+            # An id that was derived from the input changes with it: the old one is unknown, the new one unanswered.
+            changed = [*self._changed[path], *(self._unknown[path] if unanswered else ())]
+            if changed:
+                how_many = counted(len(changed), "case")
+                problems.append(f"{suite.name}: the input has changed in {how_many} ({some(changed)}). Ask again.")
+            elif unanswered and self._shards and not problems:
+                problems.append(f"{suite.name}: no shard has {counted(len(unanswered), 'case')} ({some(unanswered)})")
+        return problems
+
+    def _missing_shards(self) -> list[str]:
+        largest = max(len(run.suite.cases) for run in self.runs.values())  # any shards past this have no case
+        totals = sorted({int(shard.partition("/")[2]) for shard in self._shards})
+        every = [f"{number}/{total}" for total in totals for number in range(1, min(total, largest) + 1)]
+        return [shard for shard in every if shard not in self._shards]
+
+
+def stored_results(path: Path, suites: Sequence[Path]) -> list[RouterScore]:
+    """Each router's answers in a run, with no baseline beside them."""
+    stored = StoredRun([path], suites)
+    if problems := stored.problems():
+        raise InputError(path, problems[0])
+    return [
+        score_router(run, router, Ratchet(run.suite, None, router.settings, Policy()))
+        for run in stored.runs.values()
+        for router in run.routers.values()
+    ]
+
+
+def _take_settings(router: RouterRun, settings: Mapping[str, Any] | None, place: Place) -> None:
+    if settings is not None:
+        settings = redact(settings)
+        if router.settings not in (None, settings):
+            raise InputError(place, f"{router.name} has other settings here than before. Score each run by itself.")
+        router.settings = settings
+
+
+def _has_changed(stored: Mapping[str, Any] | None, today: Mapping[str, Any]) -> bool:
+    if stored is None or stored == today:
+        return False
+    # Another harness may store the text as its file has it, and the parts that are empty.
+    tidy = {key: value for key, value in stored.items() if value or key in today}
+    if isinstance(text := tidy.get("text"), str):
+        tidy["text"] = unicodedata.normalize("NFC", text).strip()
+    return tidy != today

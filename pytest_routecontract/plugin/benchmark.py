@@ -1,0 +1,35 @@
+"""Handing the latencies that were measured anyway to pytest-benchmark, for its table, its JSON and its comparisons."""
+
+from types import SimpleNamespace
+
+import pytest
+
+from ..report.text import printable
+from ..scoring.metrics import latencies
+from ..scoring.scorecard import SuiteScore
+
+
+def offer_to_benchmark(config: pytest.Config, file: str, score: SuiteScore) -> None:
+    session = getattr(config, "_benchmarksession", None)
+    if session is None or session.disabled or session.skip:
+        return
+    from pytest_benchmark.fixture import BenchmarkFixture
+
+    for result in score.answered:
+        samples = latencies(ask for case in result.cases for ask in case.asks)
+        if not samples:
+            continue
+        # --benchmark-compare matches by name, and must not match contended timings with quiet ones.
+        name = result.router + (" (contended)" if result.contended else "")
+        fixture = BenchmarkFixture(
+            SimpleNamespace(name=name, nodeid=f"{file}::{name}"),
+            add_stats=session.benchmarks.append,
+            logger=session.logger,
+            warner=session.logger.warning,
+            disabled=False,
+            group=printable(score.suite.name),
+            **session.options,
+        )
+        benchmark = fixture._make_stats(iterations=1)
+        for milliseconds in sorted(samples):  # in the cases' order they would say something about a sealed set
+            benchmark.update(milliseconds / 1000)

@@ -1,0 +1,154 @@
+"""The one process that sees every report: it scores the run, writes the files and prints the summary."""
+
+import json
+import os
+import sys
+from collections.abc import Generator
+from pathlib import Path
+from typing import Any
+
+import pytest
+
+from ..asking.redact import redact
+from ..checks.verdict import judge
+from ..report.folder import ReportFolder
+from ..report.terminal import summary
+from ..report.text import encodable
+from ..scoring.observations import Leaked, Observation, RouterRun, SuiteRun
+from ..scoring.score import score_suite
+from ..scoring.scorecard import Scorecard
+from ..suite.errors import InputError, relative
+from .benchmark import offer_to_benchmark
+from .failures import few_failures
+from .rulings import needed_tests, report_rulings
+from .state import PARCEL, Parcel, item_id, policy, suite_at
+
+_COLOURS = {"bad": {"red": True}, "warning": {"yellow": True}, "good": {"green": True}, "plain": {}}
+
+
+class Controller:
+    def __init__(self, config: pytest.Config) -> None:
+        self.problems: dict[str, None] = {}
+        self._config = config
+        self._runs: dict[str, SuiteRun] = {}
+        """By the part of a node id that names the file."""
+        self._orphans: list[Path] = []
+        self._card: Scorecard | None = None
+        self._concluding = False
+        self._to_rerun: list[str] = []
+        self._folder: ReportFolder | None = None
+        if config.option.route_report is not None:
+            try:
+                self._folder = ReportFolder(config.invocation_params.dir / config.option.route_report)
+            except InputError as error:
+                raise pytest.UsageError(str(error)) from None
+
+    def record(self, report: pytest.TestReport) -> None:
+        parcel: Parcel = json.loads(vars(report).pop(PARCEL, "{}"))
+        # pytest-rerunfailures will report this case again.
+        if self._concluding or str(report.outcome) == "rerun":
+            return
+        file, _, name = report.nodeid.partition("::")
+        router, bracket, brackets = name.partition("[")
+        if not bracket and "leaks" not in parcel:
+            self._record_plain(report)
+            return
+        if file not in self._runs:
+            path = Path(os.path.normpath(self._config.rootpath / report.location[0]))
+            self._runs[file] = SuiteRun(suite_at(self._config, path))
+        run = self._runs[file]
+        if "leaks" in parcel:
+            run.leaks = [Leaked(*leak) for leak in parcel["leaks"]]
+        elif parcel:
+            self._record_answers(run, run.router(router), parcel)
+        elif report.skipped:
+            reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else getattr(report, "wasxfail", "")
+            run.router(router).skipped = reason.removeprefix("Skipped: ")
+        elif report.failed and report.when != "teardown":
+            self._record_answers(run, run.router(router), _lost(run, router, brackets.removesuffix("]"), report))
+        elif report.failed:
+            self.problems[f"the teardown of {report.nodeid} failed"] = None
+
+    def _record_plain(self, report: pytest.TestReport) -> None:
+        """A test that is about no router: an orphaned baseline, or a held-out check that could not be made."""
+        if report.failed:
+            self.problems[f"FAILED  {report.nodeid}"] = None
+        elif report.passed and report.location[0].endswith(".jsonl"):
+            self._orphans.append(self._config.rootpath / report.location[0])
+
+    def _record_answers(self, run: SuiteRun, router: RouterRun, parcel: Parcel) -> None:
+        records, settings = parcel["observations"], parcel.get("settings")
+        run.collected = parcel.get("collected", run.collected)
+        asks: dict[str, list[Observation]] = {}
+        for record in records:
+            asks.setdefault(record["case"], []).append(Observation.from_json(run.suite, record))
+        if router.settings is None and settings is not None:
+            router.settings = records[0]["settings"] = settings
+        if self._folder and not run.suite.spec.sealed and asks.keys().isdisjoint(router.asks):
+            self._folder.append(record | self._origin(run) for record in records)
+        router.asks |= asks
+
+    def _origin(self, run: SuiteRun) -> dict[str, str]:
+        shard = self._config.option.route_shard
+        return {"path": relative(run.suite.path, self._config.rootpath)} | (
+            {"shard": "{}/{}".format(*shard)} if shard else {}
+        )
+
+    def conclude(self, session: pytest.Session, *, finished: bool) -> None:
+        self._concluding = True
+        told = policy(self._config)
+        if not finished and self._runs:
+            self.problems["the run stopped early" + (", so nothing was recorded" if told.recording else "")] = None
+        scores = {}
+        for file, run in sorted(self._runs.items()):
+            try:
+                scores[file] = score_suite(run, told, may_write=finished)
+            except InputError as error:  # a baseline was damaged while the cases ran
+                self.problems[str(error)] = None
+                session.testsfailed += 1
+        for orphan in self._orphans if finished else ():
+            orphan.unlink()
+        self._card = Scorecard(list(scores.values()), told, list(self.problems))
+        for file, score in scores.items():
+            report_rulings(session, file, score)
+            self._to_rerun += needed_tests(file, score)
+            offer_to_benchmark(self._config, file, score)
+        if self._folder:
+            self._folder.write(self._card)
+
+    def pytest_report_teststatus(self, report: pytest.TestReport) -> tuple[str, str, str] | None:
+        word = getattr(report, "routecontract_word", None)
+        return ("passed", ".", word) if word and report.passed else None
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_sessionfinish(self) -> Generator[None]:
+        yield
+        # A gate is no item that --lf could select, so its cases stand in for it.
+        if self._to_rerun and (cache := getattr(self._config, "cache", None)):
+            cache.set("cache/lastfailed", cache.get("cache/lastfailed", {}) | dict.fromkeys(self._to_rerun, True))
+
+    @pytest.hookimpl(wrapper=True, tryfirst=True, specname="pytest_terminal_summary")
+    def pytest_terminal_summary_failures(self, terminalreporter: Any) -> Generator[None]:
+        with few_failures(terminalreporter):
+            yield
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_terminal_summary(self, terminalreporter: Any) -> None:
+        if self._card is None or not (self._card.suites or self._orphans):
+            return
+        terminalreporter.section("routecontract")
+        writer = self._config.get_terminal_writer()
+        for text, tone in summary(self._card, width=writer.fullwidth, verbose=self._config.option.verbose > 0):
+            terminalreporter.line(encodable(text, sys.stdout.encoding), **_COLOURS[tone])
+        if self._folder:
+            terminalreporter.line(f"reports are in {relative(self._folder.path, Path.cwd())}")
+
+
+def _lost(run: SuiteRun, router: str, brackets: str, report: pytest.TestReport) -> Parcel:
+    """A test that failed with no answer to show, as when its worker crashed. Its cases stay in the denominator."""
+    suite = run.suite
+    crash = getattr(report.longrepr, "reprcrash", None)
+    error = "its worker crashed" if str(report.when) == "???" else getattr(crash, "message", "its test could not run")
+    ids = [case_id for case_id in suite.cases if item_id(suite, case_id) == brackets]
+    lost = [Observation(case_id, 0, (), judge(suite, case_id, (), redact(error))) for case_id in ids]
+    return Parcel(observations=[observation.to_json(suite, router) for observation in lost])

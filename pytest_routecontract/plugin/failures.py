@@ -1,0 +1,39 @@
+"""Keeping pytest's list of failures readable when a thousand cases fail, as on a first run."""
+
+import contextlib
+from collections.abc import Iterator
+from typing import Any
+
+import pytest
+
+_MOST = 20
+
+
+@contextlib.contextmanager
+def few_failures(terminal: Any) -> Iterator[None]:
+    """Have pytest print only some failed cases. Its last line, which comes later, still counts them all."""
+    stats = terminal.stats
+    whole = {category: stats[category] for category in ("failed", "error", "") if category in stats}
+    hidden = 0
+    if terminal.verbosity <= 0:
+        for category in whole.keys() - {""}:
+            stats[category] = _few(whole[category])
+            hidden += len(whole[category]) - len(stats[category])
+    if "" in whole and terminal.config.option.durations is None:
+        # For each failure, pytest searches all these setup and teardown reports for captured output.
+        stats[""] = [report for report in whole[""] if report.sections]
+    try:
+        yield
+    finally:
+        stats.update(whole)
+    if hidden and not terminal.no_summary:
+        terminal.line(f"and {hidden} more like these; -v shows them all", red=True)
+
+
+def _few(reports: list[pytest.TestReport]) -> list[pytest.TestReport]:
+    """One case for each error, then regressions, then new misses. Other tests and rulings all stay."""
+    cases = [report for report in reports if hasattr(report, "routecontract_cause")]
+    by_cause = {vars(report)["routecontract_cause"] or report.nodeid: report for report in reversed(cases)}
+    ranked = sorted(by_cause.values(), key=lambda report: (str(report.longrepr).startswith("new miss"), report.start))
+    dropped = set(map(id, cases)) - set(map(id, ranked[:_MOST]))
+    return [report for report in reports if id(report) not in dropped]

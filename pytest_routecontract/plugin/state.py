@@ -1,0 +1,44 @@
+"""What the workers and the controller must agree on: options, suites, the names of items, and what a report carries."""
+
+import sys
+from pathlib import Path
+from typing import Any, TypedDict
+
+import pytest
+
+from ..report.text import printable
+from ..scoring.ratchet import Policy
+from ..suite.load import load_suite
+from ..suite.suites import Suite
+
+PARCEL = "routecontract"
+"""The attribute of a test report that holds a `Parcel`, as ASCII JSON: xdist can send nothing richer safely."""
+
+_SUITES = pytest.StashKey[dict[Path, Suite]]()
+
+
+class Parcel(TypedDict, total=False):
+    observations: list[dict[str, Any]]
+    settings: dict[str, Any] | None
+    collected: list[str]
+    leaks: list[Any]
+
+
+def policy(config: pytest.Config) -> Policy:
+    return Policy(config.option.route_update, config.option.route_accept, config.option.route_strict)
+
+
+def suite_at(config: pytest.Config, path: Path) -> Suite:
+    suites = config.stash.setdefault(_SUITES, {})
+    if path not in suites:
+        suites[path] = load_suite(path)
+    return suites[path]
+
+
+def item_id(suite: Suite, case_id: str) -> str:
+    """What stands in the brackets of a case's test. A sealed suite's cases share one test."""
+    if suite.spec.sealed:
+        return "sealed"
+    # pytest puts the name of the running test in an environment variable.
+    encoding = sys.getfilesystemencoding()
+    return printable(case_id).encode(encoding, "backslashreplace").decode(encoding)

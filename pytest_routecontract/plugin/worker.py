@@ -1,0 +1,105 @@
+"""The hooks of the process that collects and runs the cases: each xdist worker, or else pytest itself."""
+
+import re
+from collections import defaultdict
+from collections.abc import Generator
+
+import pytest
+
+from ..suite.cases import FACETS
+from ..suite.errors import suggest
+from .items import CaseItem, HeldoutItem, SealedItem
+from .state import PARCEL
+
+_OUR_MARKER = re.compile(rf"\b(?:{'|'.join([*FACETS, 'router'])})_[\w:+.\-\[\]\\/]*")
+
+
+class Worker:
+    def __init__(self, config: pytest.Config) -> None:
+        self._config = config
+        self._markers: dict[tuple[str, str], pytest.Mark] = {}
+
+    @classmethod
+    def of(cls, config: pytest.Config) -> "Worker":
+        worker = config.pluginmanager.get_plugin("routecontract-worker")
+        if not isinstance(worker, cls):
+            config.pluginmanager.register(worker := cls(config), "routecontract-worker")
+        return worker
+
+    def marker(self, prefix: str, value: str) -> pytest.Mark:
+        """The marker for a band, tag, language, intent or router, registered for --strict-markers."""
+        if (prefix, value) not in self._markers:
+            name = re.sub(r"\W", "_", f"{prefix}_{value}")
+            self._config.addinivalue_line("markers", f"{name}: cases with this {prefix}")
+            self._markers[prefix, value] = getattr(pytest.mark, name).mark
+        return self._markers[prefix, value]
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_collection_modifyitems(self, session: pytest.Session, items: list[pytest.Item]) -> Generator[None]:
+        if problem := self._misspelt_marker(session, items):
+            if not hasattr(self._config, "workerinput"):
+                raise pytest.UsageError(problem)
+            # xdist shows a worker's UsageError as a crash.
+            self._config.hook.pytest_collectreport(report=pytest.CollectReport("-m", "failed", problem, []))
+            items.clear()
+            self._config.option.markexpr = ""
+        yield
+        if dropped := self._beyond_shard_or_limit(items):
+            items[:] = [item for item in items if item not in dropped]
+            self._config.hook.pytest_deselected(items=list(dropped))
+
+    def _misspelt_marker(self, session: pytest.Session, items: list[pytest.Item]) -> str | None:
+        """Left alone, a typo in -m selects nothing, or with `not` everything, and says no word."""
+        known = {mark.name for mark in self._markers.values()}
+        unknown = [name for name in _OUR_MARKER.findall(self._config.option.markexpr) if name not in known]
+        # A suite that failed to load, or that --lf left out, may well have it.
+        if not unknown or session.testsfailed or self._config.getoption("lf", False):
+            return None
+        known |= {line.partition(":")[0].partition("(")[0].strip() for line in self._config.getini("markers")}
+        known |= {mark.name for item in items for mark in item.iter_markers()}
+        for name in unknown:
+            if name not in known:
+                alike = [other for other in known if _OUR_MARKER.match(other)]
+                return f"-m names {name!r}, which no case has. {suggest(name, alike)}"
+        return None
+
+    def _beyond_shard_or_limit(self, items: list[pytest.Item]) -> dict[pytest.Item, None]:
+        """By the order of the suite file, so that it is the same cases for every router and in any order of the run."""
+        shard, limit = self._config.option.route_shard, self._config.option.route_limit
+        if shard is None and limit is None:
+            return {}
+        number, shards = shard or (1, 1)
+        selected = defaultdict(set)
+        for item in items:
+            if isinstance(item, CaseItem):
+                selected[item.contract.suite].add(item.case_id)
+        kept = {}
+        for suite, ids in selected.items():
+            # A sealed suite is one test, which the first shard runs whole.
+            every = [""] if suite.spec.sealed else list(suite.cases)
+            kept[suite] = set([case for case in every[number - 1 :: shards] if case in ids][:limit])
+        return dict.fromkeys(i for i in items if isinstance(i, CaseItem) and i.case_id not in kept[i.contract.suite])
+
+    @pytest.hookimpl(wrapper=True, trylast=True)
+    def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
+        report = yield
+        if isinstance(item, SealedItem):
+            _keep_sealed(report)
+        if isinstance(item, CaseItem | HeldoutItem) and (result := item.result) is not None:
+            item.result = None
+            setattr(report, PARCEL, result.parcel)
+            if result.outcome == "failed":
+                report.outcome, report.longrepr = "failed", result.message
+                report.routecontract_cause = result.cause  # type: ignore[attr-defined]
+            elif result.outcome == "xfailed":
+                report.outcome, report.wasxfail = "skipped", result.message
+            elif result.message:
+                report.routecontract_word = result.message  # type: ignore[attr-defined]
+        return report
+
+
+def _keep_sealed(report: pytest.TestReport) -> None:
+    """Captured output, and the arguments in a traceback, would show the cases."""
+    report.sections = []
+    if report.when == "call" and report.failed:
+        report.longrepr = "the test was stopped, as by a timeout. The set is sealed: reproduce it on an open suite."

@@ -1,0 +1,45 @@
+"""The folder that --route-report names."""
+
+import json
+from collections.abc import Iterable, Mapping
+from pathlib import Path
+from typing import Any
+
+from ..scoring.scorecard import Scorecard
+from ..suite.errors import InputError
+
+OBSERVATIONS = "observations.jsonl"
+
+_REPORTS = ("summary.json", "summary.md", "report.html")
+
+
+class ReportFolder:
+    def __init__(self, path: Path, *, keep_observations: bool = False) -> None:
+        """Clear out the last run's files at once: if this run is killed, they must not pass for its own."""
+        self.path = path
+        try:
+            path.mkdir(parents=True, exist_ok=True)
+            for name in _REPORTS:
+                (path / name).unlink(missing_ok=True)
+            if not keep_observations:
+                (path / OBSERVATIONS).write_bytes(b"")
+        except OSError as error:
+            raise InputError(path, f"cannot write reports here: {error.strerror}. Name another folder.") from None
+
+    def append(self, records: Iterable[Mapping[str, Any]]) -> None:
+        with (self.path / OBSERVATIONS).open("ab") as file:
+            file.write(_encoded("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)))
+
+    def write(self, card: Scorecard) -> None:
+        # Most runs write no report, and should not pay for a template engine.
+        from .html import render_html
+        from .markdown import render_markdown
+        from .summary_json import render_json
+
+        for name, render in zip(_REPORTS, (render_json, render_markdown, render_html), strict=True):
+            (self.path / name).write_bytes(_encoded(render(card)))
+
+
+def _encoded(text: str) -> bytes:
+    """A lone surrogate, as from a reply cut in mid-character, becomes the escape that JSON has for it."""
+    return text.encode(errors="backslashreplace")
