@@ -2,6 +2,7 @@
 
 import difflib
 import os
+import re
 from collections.abc import Iterable
 from pathlib import Path
 from typing import NamedTuple
@@ -43,3 +44,23 @@ def suggest(word: str, known: Iterable[str]) -> str:
     if not names:
         return "There are none."
     return f"Choose from: {', '.join(names[:12])}{', …' if len(names) > 12 else '.'}"
+
+
+def misspelt(word: str, known: Iterable[str]) -> str | None:
+    """The known name that is one slip of a finger from `word`: a letter added, lost, changed or swapped."""
+    for name in sorted(known):
+        start = len(os.path.commonprefix([word, name]))  # noqa: RUF071, these are no paths
+        ours, theirs = word[start:], name[start:]
+        if ours[1:] in (theirs, theirs[1:]) or ours == theirs[1:] or ours[1::-1] + ours[2:] == theirs:
+            return name
+    return None
+
+
+def private(text: str) -> str:
+    """Quote what may be a case's text or id, in the marks that `conceal` looks for."""
+    return f"“{text[:60].replace('”', chr(34))}{'…' if len(text) > 60 else ''}”"
+
+
+def conceal(message: str) -> str:
+    """The message as a sealed suite may give it."""
+    return re.sub("“[^”]*”", "(sealed)", message)

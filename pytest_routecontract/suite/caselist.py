@@ -1,0 +1,94 @@
+"""The `cases` key: cases that are written out, and sources of more."""
+
+from collections.abc import Callable, Iterator
+from itertools import islice
+from typing import Any, TypeVar
+
+from .cases import Case
+from .columns import Columns
+from .errors import InputError, Place
+from .files import find_files
+from .ids import with_ids
+from .limits import MAX_CASES
+from .records import Record, read_records
+from .sources import read_source
+from .validation import validate
+from .values import Bare, as_text, as_typed, as_written, is_null, items, locate
+
+_C = TypeVar("_C", bound=Case)
+
+_YES = ("true", "yes", "y", "on", "1", "1.0", "x", "+", "да", "истина")
+_NO = ("false", "no", "n", "off", "0", "0.0", "-", "нет", "ложь")
+
+
+def read_cases(model: type[_C], written: Any, place: Place, notes: list[str]) -> tuple[dict[str, _C], dict[str, Place]]:
+    """The cases and their places, by id."""
+    records = [] if is_null(written) else list(islice(_records(model, written, place, notes), MAX_CASES + 1))
+    if not records:
+        raise InputError(place, "the suite has no cases. List some under `cases`, or name a file there")
+    if len(records) > MAX_CASES:
+        raise InputError(place, f"the suite has more than {MAX_CASES:,} cases, which is the limit. Split it")
+    places = [place for place, _ in records]
+    cases = with_ids([validate(model, _prepare(record, place), record, place) for place, record in records], places)
+    return {case.id: case for case in cases}, {case.id: place for case, place in zip(cases, places, strict=True)}
+
+
+def _records(model: type[Case], written: Any, place: Place, notes: list[str]) -> Iterator[Record]:
+    keys = tuple(model.model_fields)
+    for item, item_place in items(written, place):
+        if isinstance(item, dict) and not item.keys() & {"from", "columns"}:
+            yield item_place, item
+            continue
+        source = read_source(item, item_place, keys)
+        for path in find_files(source.pattern, item_place):
+            columns = Columns(keys, source.columns, path)
+            yield from read_records(path, source, columns)
+            notes += [f"{noted_at}: {note}" for note, noted_at in columns.notes.items()]
+
+
+def _prepare(record: dict[str, Any], place: Place) -> dict[str, Any]:
+    """The record as plain JSON, each key read in the way that its meaning calls for."""
+    values = {}
+    for key, value in record.items():
+        if value is None or (isinstance(value, Bare) and _stands_for_nothing(key, value, record)):
+            continue
+        try:
+            values[key] = _READERS.get(key, _name)(value)
+        except ValueError as error:
+            raise InputError(locate(record, [key], place), f"in `{key}`, {error}") from None
+    if "intent" not in values and values.get("sequence"):
+        first = values["sequence"][0]
+        values["intent"] = first.get("intent") if isinstance(first, dict) else first
+    return values
+
+
+def _stands_for_nothing(key: str, value: Bare, record: dict[str, Any]) -> bool:
+    """`null` is a word like any other where a case needs one."""
+    needed = key in ("text", "id", "input") or (key == "intent" and "clarify" not in record)
+    return value == "" or (not needed and is_null(value))
+
+
+def _name(value: Any) -> Any:
+    return as_text(value.strip() if isinstance(value, str) else value)
+
+
+def read_flag(value: Any) -> bool:
+    word = str(value).strip().casefold()
+    if word not in _YES and word not in _NO:
+        raise ValueError("the value is neither yes nor no. Write true or false")
+    return word in _YES
+
+
+def _steps(value: Any) -> list[Any]:
+    return [
+        {key: _READERS.get(key, _name)(part) for key, part in step.items()} if isinstance(step, dict) else _name(step)
+        for step in (value if isinstance(value, list) else [value])
+    ]
+
+
+_READERS: dict[str, Callable[[Any], Any]] = {
+    **dict.fromkeys(["clarify", "seen", "ok"], read_flag),
+    **dict.fromkeys(["context", "input", "result"], as_typed),
+    **dict.fromkeys(["steps", "sequence"], _steps),
+    "slots": as_written,
+}

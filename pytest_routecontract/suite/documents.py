@@ -1,0 +1,34 @@
+"""Whole YAML and JSON files, and the fields in them."""
+
+from pathlib import Path
+from typing import Any
+
+from .errors import InputError, Place, suggest
+from .files import read_text
+from .jsonfile import parse_json
+from .values import items, locate
+
+
+def read_document(path: Path, is_json: bool, encoding: str | None = None) -> Any:
+    """The file's one value, or None if it is empty."""
+    text = read_text(path, encoding)
+    if not text.strip():
+        return None
+    if is_json:
+        return parse_json(text, path)
+    from .yamlfile import parse_yaml
+
+    return parse_yaml(text, path)
+
+
+def select(document: Any, field: str | None, path: Path) -> list[tuple[Any, Place]]:
+    """What a dotted `field` leads to. It goes into every item of a list, and `*` into every value of a mapping."""
+    found = [(document, Place(path, 1))]
+    for name in field.split(".") if field else ():
+        parents, found = [item for value, place in found for item in items(value, place)], []
+        for parent, place in parents:
+            keys = list(parent) if isinstance(parent, dict) else []
+            if name != "*" and name not in keys:
+                raise InputError(place, f"`field: {field}` finds no {name!r} here. {suggest(name, keys)}")
+            found += [(parent[key], locate(parent, [key], place)) for key in keys if name in (key, "*")]
+    return found

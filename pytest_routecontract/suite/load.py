@@ -1,0 +1,121 @@
+"""Finding suite files, and loading one with all that it points at."""
+
+import os
+import re
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+from typing import Any, TypeVar
+
+from .caselist import read_cases, read_flag
+from .cases import PhrasingCase, RoutingCase
+from .crosschecks import check_phrasing, check_routing
+from .documents import read_document
+from .errors import InputError, Place, conceal
+from .labels import check_labels, check_spelling, labels_of_cases
+from .registry import Declared, read_labels
+from .seeds import find_seed_files, read_seeds
+from .spec import PhrasingSpec, RoutingSpec, Spec
+from .suites import PhrasingSuite, RoutingSuite, Seed, Suite
+from .validation import validate
+from .values import Map, as_text, as_typed, is_null, locate
+
+_S = TypeVar("_S", bound=Spec)
+
+_SUITE_NAME = re.compile(r".+\.(routing|phrasing)\.(yaml|yml|json)")
+_NOT_SEARCHED = ("node_modules", "build", "dist", "venv", "site-packages", "__pycache__")
+
+
+def find_suites(folder: Path) -> list[Path]:
+    found: list[Path] = []
+    for parent, folders, files in os.walk(folder):
+        folders[:] = [name for name in folders if _is_searched(Path(parent, name))]
+        found += [Path(parent, name) for name in files if _SUITE_NAME.fullmatch(name) and not name.startswith(".")]
+    return sorted(found)
+
+
+def _is_searched(folder: Path) -> bool:
+    if folder.name.startswith(".") or folder.name in _NOT_SEARCHED:
+        return False
+    # Unlike Path.exists, this does not raise in a folder that may not be read.
+    return not any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))  # noqa: PTH110
+
+
+def load_suite(path: Path) -> Suite:
+    """Read and check a suite and its cases. Its seeds are read when they are first needed."""
+    if not (name := _SUITE_NAME.fullmatch(path.name)):
+        raise InputError(path, "this is no suite. Name it NAME.routing.yaml or NAME.phrasing.yaml (or .yml, or .json)")
+    document = read_document(path, is_json=path.suffix == ".json")
+    for twin in map(path.with_suffix, (".yaml", ".yml", ".json")):
+        if twin != path and twin.exists():
+            raise InputError(path, f"this suite and {twin.name} would share their baselines. Rename one")
+    if not isinstance(document, Map):
+        raise InputError(Place(path, 1), "a suite is a mapping with the key `cases`. Start it with `cases:`")
+    try:
+        return _routing(document, path) if name[1] == "routing" else _phrasing(document, path)
+    except InputError as error:
+        if _may_be_sealed(document):
+            raise InputError(error.place, conceal(error.message)) from None
+        raise
+
+
+def _may_be_sealed(document: Map) -> bool:
+    try:
+        return read_flag(document.get("sealed", False))
+    except ValueError:
+        return True
+
+
+def _routing(document: Map, path: Path) -> RoutingSuite:
+    where = partial(_where, document, path)
+    spec = _spec(RoutingSpec, document, path, ("cases", "seeds", "labels"))
+    notes: list[str] = []
+    cases, places = read_cases(RoutingCase, document.get("cases"), where("cases"), notes)
+    seed_files = find_seed_files(document["seeds"], where("seeds")) if "seeds" in document else []
+    if "heldout" in document and not (seed_files or spec.sealed):
+        raise InputError(
+            where("heldout"), "there is nothing to hold the cases out from. Add `seeds`, or remove the key"
+        )
+    declared = (
+        Declared({}, None) if is_null(document.get("labels")) else read_labels(document["labels"], where("labels"))
+    )
+
+    def seeds() -> Sequence[Seed]:
+        known = declared.labels | labels_of_cases(suite)
+        found = read_seeds(seed_files, known)
+        first_places = {seed.label: seed.place for seed in reversed(found) if seed.label is not None}
+        check_spelling([*known.items(), *first_places.items()])
+        return found
+
+    suite = RoutingSuite(path, spec, cases, places, notes, list(declared.labels) or None, declared.registry, seeds)
+    notes += check_labels(suite, declared.labels, where)
+    check_routing(suite, where)
+    return suite
+
+
+def _phrasing(document: Map, path: Path) -> PhrasingSuite:
+    where = partial(_where, document, path)
+    spec = _spec(PhrasingSpec, document, path, ("cases",))
+    notes: list[str] = []
+    cases, places = read_cases(PhrasingCase, document.get("cases"), where("cases"), notes)
+    suite = PhrasingSuite(path, spec, cases, places, notes)
+    check_phrasing(suite, where)
+    return suite
+
+
+def _where(document: Map, path: Path, *keys: str | int) -> Place:
+    return locate(document, keys, Place(path, 1))
+
+
+def _spec(model: type[_S], document: Map, path: Path, read_elsewhere: Sequence[str]) -> _S:
+    values: dict[str, Any] = {}
+    for key, value in document.items():
+        if key in read_elsewhere or key == "$schema" or (is_null(value) and key in model.model_fields):
+            continue
+        try:
+            values[key] = as_text(value)
+            if key == "request" and isinstance(value, Map) and "by_intent" in value:
+                values[key]["by_intent"] = as_typed(value["by_intent"])
+        except ValueError as error:
+            raise InputError(_where(document, path, key), f"in `{key}`, {error}") from None
+    return validate(model, values, document, Place(path, 1), read_elsewhere)

@@ -1,0 +1,94 @@
+"""The records of a file in any format, each with the keys of a case."""
+
+from collections.abc import Iterable, Iterator
+from pathlib import Path
+from typing import Any
+
+from .columns import Columns
+from .documents import read_document, select
+from .errors import InputError, Place
+from .files import read_text
+from .jsonfile import parse_json_lines
+from .rasa import read_rasa
+from .sources import Source
+from .tables import read_delimited, read_workbook
+from .values import items, locate
+
+Record = tuple[Place, dict[str, Any]]
+
+
+def read_records(path: Path, source: Source, columns: Columns) -> Iterator[Record]:
+    """At least one record, or an error."""
+    record = None
+    for record in _read(path, source, columns):
+        yield record
+    if record is None:
+        raise InputError(path, "the file holds no utterances. Fill it in, or take it out of the suite")
+    columns.check_given()
+
+
+def _read(path: Path, source: Source, columns: Columns) -> Iterator[Record]:
+    match source.format_of(path):
+        case "csv" | "tsv":
+            return read_delimited(path, source, columns)
+        case "xlsx":
+            return read_workbook(path, source, columns)
+        case "text":
+            return _lines(read_text(path, source.encoding), path, columns)
+        case "jsonl":
+            return _picked(parse_json_lines(read_text(path, source.encoding), path), source, columns)
+        case "json" | "yaml" as kind:
+            parts = select(read_document(path, kind == "json", source.encoding), source.field, path)
+            return _picked((item for part in parts for item in _entries(*part)), source, columns)
+        case "prompt":
+            raise InputError(path, "a prompt gives no cases, only seeds. If it is no prompt, give it a `format:`")
+
+
+def _lines(text: str, path: Path, columns: Columns) -> Iterator[Record]:
+    for number, line in enumerate(text.split("\n"), 1):
+        if utterance := line.strip():
+            if "\t" in utterance:
+                remedy = "If the file is a table, give its source `format: tsv`. If not, make the tab a space"
+                raise InputError(Place(path, number), f"the line holds a tab. {remedy}")
+            yield Place(path, number), {"text": utterance, "intent": columns.file_name}
+
+
+def _entries(document: Any, place: Place) -> Iterator[tuple[Place, Any]]:
+    """The records of a list, of Rasa's NLU data, or of a mapping from each label to its texts."""
+    if isinstance(document, list):
+        yield from ((item_place, item) for item, item_place in items(document, place))
+    elif isinstance(document, dict) and "nlu" in document:
+        yield from read_rasa(document, place)
+    elif isinstance(document, dict) and all(map(_is_list_of_texts, document.values())):
+        for label, texts in document.items():
+            for text, text_place in items(texts, place):
+                yield text_place, {"text": text, "intent": label}
+    elif isinstance(document, dict):
+        lists = [key for key, value in document.items() if isinstance(value, list) and not _is_list_of_texts(value)]
+        if len(lists) != 1:
+            remedy = f"Give the source a `field:`{', such as ' + lists[0] if lists else ' that leads to one'}"
+            raise InputError(place, f"cannot tell which list holds the records. {remedy}")
+        yield from _entries(document[lists[0]], locate(document, lists, place))
+    elif document is not None:
+        raise InputError(place, "a list of records is expected here, as in [{text: …, intent: …}]")
+
+
+def _is_list_of_texts(value: Any) -> bool:
+    return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _picked(entries: Iterable[tuple[Place, Any]], source: Source, columns: Columns) -> Iterator[Record]:
+    for number, (place, entry) in enumerate(entries):
+        record = entry if isinstance(entry, dict) else _named(entry, source, place)
+        if number == 0 and (key := columns.lacks(list(record))):
+            raise columns.missing(key, list(record), place)
+        yield place, columns.pick(record, place)
+
+
+def _named(entry: Any, source: Source, place: Place) -> dict[str, Any]:
+    if isinstance(entry, str):
+        return {"text": entry}
+    if isinstance(entry, list) and len(entry) == len(source.header):
+        return dict(zip(source.header, entry, strict=True))
+    remedy = "Write {text: …, intent: …}, or name a list's items in the source's `header:`"
+    raise InputError(place, f"the record is no mapping. {remedy}")
