@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import NamedTuple
 
 from ..suite.cases import RoutingCase
-from ..suite.load import find_suites, load_suite
+from ..suite.discovery import find_suites
+from ..suite.load import load_suite
 from ..suite.spec import Heldout, Match
 from ..suite.suites import CLARIFY, RoutingSuite, Seed
 
@@ -66,7 +67,7 @@ def find_leaks(cases: Iterable[RoutingCase], seeds: Sequence[Seed], heldout: Hel
 
 
 def suite_leaks(suite: RoutingSuite, root: Path) -> list[Leak]:
-    """The suite's leaks. People tune against open suites, so to a sealed one the cases of those under `root` are seeds."""
+    """People tune against open suites, so to a sealed one the cases of all those under `root` are seeds too."""
     seeds = [*suite.seeds, *(_open_cases(root) if suite.spec.sealed else ())]
     return find_leaks(suite.cases.values(), seeds, suite.spec.heldout)
 

@@ -58,7 +58,7 @@ class TrigramIndex:
         holders, held = np.unique(np.concatenate(rarest), return_counts=True)
         candidates: NDArray[np.int32] = holders[held >= len(rarest) - may_lack]
         sizes = self._sizes[candidates]
-        return candidates[(sizes >= least_shared) & (sizes * at_least <= size + 1e-9)]
+        return np.compress((sizes >= least_shared) & (sizes * at_least <= size + 1e-9), candidates)
 
     def _shared(self, known: list[int], candidates: NDArray[np.int32]) -> NDArray[np.int64]:
         """How many of these trigrams each candidate holds."""

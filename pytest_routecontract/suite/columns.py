@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 from unicodedata import normalize
 
-from .errors import InputError, Place, misspelt, private, suggest
+from .errors import InputError, Place, listing, misspelt, private, suggest
 
 FILE_NAME = "$file"
 
@@ -59,7 +59,7 @@ class Columns:
     def missing(self, key: str, names: Sequence[str], place: Place) -> InputError:
         names = [name for name in names if name]
         wanted = self._given.get(key) or self._names(key)
-        fault = f"no column for `{key}`: looked for {', '.join(wanted)} among {', '.join(map(private, names[:12]))}"
+        fault = f"no column for `{key}`: looked for {', '.join(wanted)} among {listing(map(private, names))}"
         if near := next((name for name in names if misspelt(_fold(name), map(_fold, wanted))), None):
             return InputError(place, f"{fault}. Is {private(near)} misspelt?")
         other = (

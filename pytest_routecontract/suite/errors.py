@@ -43,7 +43,13 @@ def suggest(word: str, known: Iterable[str]) -> str:
         return f"Did you mean {near[0]!r}?"
     if not names:
         return "There are none."
-    return f"Choose from: {', '.join(names[:12])}{', …' if len(names) > 12 else '.'}"
+    return f"Choose from: {listing(names)}."
+
+
+def listing(names: Iterable[str]) -> str:
+    """The first of the names, and how many more there are."""
+    names = list(names)
+    return ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
 
 
 def misspelt(word: str, known: Iterable[str]) -> str | None:

@@ -2,7 +2,7 @@
 
 from collections.abc import Callable, Iterable, Mapping
 
-from .errors import InputError, Place, misspelt, suggest
+from .errors import InputError, Place, listing, misspelt, suggest
 from .suites import RoutingSuite
 
 Where = Callable[..., Place]
@@ -50,8 +50,7 @@ def check_labels(suite: RoutingSuite, declared: Mapping[str, Place], where: Wher
     ]
     tested = {*_expected(suite), *implied} if declared else set()
     if untested := [label for label in declared if label not in tested]:
-        names = ", ".join(untested[:12]) + (f" and {len(untested) - 12} more" if len(untested) > 12 else "")
-        notes.append(f"{declared[untested[0]]}: registered, but no case expects it: {names}")
+        notes.append(f"{declared[untested[0]]}: registered, but no case expects it: {listing(untested)}")
     return notes
 
 

@@ -1,7 +1,5 @@
-"""Finding suite files, and loading one with all that it points at."""
+"""Loading a suite file, with all that it points at."""
 
-import os
-import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -10,6 +8,8 @@ from typing import Any, TypeVar
 from .caselist import read_cases, read_flag
 from .cases import PhrasingCase, RoutingCase
 from .crosschecks import check_phrasing, check_routing
+from .discovery import SUFFIXES, SUITE_NAME
+from .discovery import find_suites as find_suites
 from .documents import read_document
 from .errors import InputError, Place, conceal
 from .labels import check_labels, check_spelling, labels_of_cases
@@ -22,37 +22,19 @@ from .values import Map, as_text, as_typed, is_null, locate
 
 _S = TypeVar("_S", bound=Spec)
 
-_SUITE_NAME = re.compile(r".+\.(routing|phrasing)\.(yaml|yml|json)")
-_NOT_SEARCHED = ("node_modules", "build", "dist", "venv", "site-packages", "__pycache__")
-
-
-def find_suites(folder: Path) -> list[Path]:
-    found: list[Path] = []
-    for parent, folders, files in os.walk(folder):
-        folders[:] = [name for name in folders if _is_searched(Path(parent, name))]
-        found += [Path(parent, name) for name in files if _SUITE_NAME.fullmatch(name) and not name.startswith(".")]
-    return sorted(found)
-
-
-def _is_searched(folder: Path) -> bool:
-    if folder.name.startswith(".") or folder.name in _NOT_SEARCHED:
-        return False
-    # Unlike Path.exists, this does not raise in a folder that may not be read.
-    return not any(os.path.exists(folder / mark) for mark in ("pyvenv.cfg", "conda-meta"))  # noqa: PTH110
-
 
 def load_suite(path: Path) -> Suite:
     """Read and check a suite and its cases. Its seeds are read when they are first needed."""
-    if not (name := _SUITE_NAME.fullmatch(path.name)):
+    if not (name := SUITE_NAME.fullmatch(path.name)):
         raise InputError(path, "this is no suite. Name it NAME.routing.yaml or NAME.phrasing.yaml (or .yml, or .json)")
     document = read_document(path, is_json=path.suffix == ".json")
-    for twin in map(path.with_suffix, (".yaml", ".yml", ".json")):
+    for twin in map(path.with_suffix, SUFFIXES):
         if twin != path and twin.exists():
             raise InputError(path, f"this suite and {twin.name} would share their baselines. Rename one")
     if not isinstance(document, Map):
         raise InputError(Place(path, 1), "a suite is a mapping with the key `cases`. Start it with `cases:`")
     try:
-        return _routing(document, path) if name[1] == "routing" else _phrasing(document, path)
+        return _routing(document, path) if name["kind"] == "routing" else _phrasing(document, path)
     except InputError as error:
         if _may_be_sealed(document):
             raise InputError(error.place, conceal(error.message)) from None

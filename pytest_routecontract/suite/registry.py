@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any, NamedTuple
 
 from .documents import read_document, select
-from .errors import InputError, Place
+from .errors import InputError, Place, listing
 from .files import find_files, read_text
 from .sources import Reference, reference
 from .values import clean, items, locate
@@ -41,7 +41,7 @@ def _entries(path: Path, registry: Reference, remedy: str) -> Iterator[tuple[Any
         elif registry.field or _is_keyed_by_label(value):
             yield from ((key, locate(value, [key], place)) for key in value)
         else:
-            raise InputError(place, f"cannot tell which of {', '.join(list(value)[:12])} holds the labels. {remedy}")
+            raise InputError(place, f"cannot tell which of {listing(value)} holds the labels. {remedy}")
 
 
 def _entry_name(item: Any) -> Any:

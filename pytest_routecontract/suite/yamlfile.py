@@ -22,7 +22,7 @@ def parse_yaml(text: str, path: Path) -> Any:
     try:
         return _Builder(text, path).document()
     except yaml.MarkedYAMLError as error:
-        found, begun = (mark and mark.line + 1 for mark in (error.problem_mark, error.context_mark))
+        found, begun = (mark.line + 1 if mark else None for mark in (error.problem_mark, error.context_mark))
         context = f" {error.context} from line {begun}" if begun and begun != found else ""
         remedy = "Indent with spaces, close brackets and quotes, and quote a text that holds ': ' or starts with a sign"
         raise InputError(Place(path, found), f"not valid YAML: {error.problem}{context}. {remedy}") from None

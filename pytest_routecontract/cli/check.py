@@ -1,0 +1,92 @@
+"""Lint suites, seeds and baselines without asking a router."""
+
+import argparse
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from pathlib import Path
+
+from ..checks.lint import Lint, lint
+from ..report.findings import Finding
+from ..report.text import printable, printable_lines
+from ..scoring.baseline import read_baseline
+from ..suite.discovery import find_orphans, find_suites
+from ..suite.errors import InputError, Place, listing
+from ..suite.load import load_suite
+from ..suite.suites import Suite
+from .console import show
+
+_SHOWN_OF_A_KIND = 10
+
+
+def add_arguments(parser: argparse.ArgumentParser) -> None:
+    parser.add_argument("paths", nargs="*", type=Path, metavar="PATH", help="suite files or folders (default: here)")
+    parser.add_argument("--strict", action="store_true", help="fail on warnings too")
+    parser.add_argument("-v", "--verbose", action="store_true", help="show every finding, not the first of each kind")
+
+
+def run(args: argparse.Namespace) -> int:
+    paths: list[Path] = args.paths or [Path()]
+    suites = {suite: _root(path) for path in paths for suite in (find_suites(path) if path.is_dir() else [path])}
+    found = [_orphan(orphan, "its suite is gone") for path in paths if path.is_dir() for orphan in find_orphans(path)]
+    if not suites and not found:
+        raise InputError(paths[0], "there is no suite in this folder. Make one with `routecontract init FILE`")
+    _print(found, args.verbose)
+    unreadable = 0
+    for path, root in suites.items():
+        try:
+            suite = load_suite(path)
+            lints = [*lint(suite, root), *_orphans(suite)]
+        except InputError as error:
+            unreadable += 1
+            show([Finding(f"ERROR    {printable(str(error))}")])
+        else:
+            show([Finding(printable(f"{Place(path)}: {_count(len(suite.cases), 'case')}"))])
+            _print(lints, args.verbose)
+            found += lints
+    failures = sum(finding.fails for finding in found)
+    warnings = len(found) - failures
+    totals = [_count(unreadable, "error")] * bool(unreadable) + [
+        _count(failures, "failure"),
+        _count(warnings, "warning"),
+    ]
+    show([Finding(f"{_count(len(suites), 'suite')}: {', '.join(totals)}")])
+    return 2 if unreadable else int(bool(failures or (args.strict and warnings)))
+
+
+def _root(path: Path) -> Path:
+    """Where to look for the open suites that a sealed one is held out from."""
+    if not path.exists():
+        raise InputError(path, "there is no such file or folder. Name a suite, or a folder of them")
+    if path.resolve().is_relative_to(Path.cwd().resolve()):
+        return Path()
+    return path if path.is_dir() else path.parent
+
+
+def _orphans(suite: Suite) -> Iterator[Lint]:
+    for router, path in suite.baselines().items():
+        baseline = read_baseline(path)
+        if router.partition("-")[0] not in suite.routers:
+            yield _orphan(path, f"the suite does not list {router!r}")
+        elif baseline and (gone := [case_id for case_id in baseline.lines if case_id not in suite.cases]):
+            ids = "" if suite.spec.sealed else f" ({listing(gone)})"
+            yield _orphan(path, f"it has {_count(len(gone), 'line')} with no case{ids}")
+
+
+def _orphan(path: Path, fault: str) -> Lint:
+    return Lint("orphan", True, f"{Place(path)}: {fault}. Put that back, or run pytest --route-accept=REASON")
+
+
+def _print(lints: Iterable[Lint], in_full: bool) -> None:
+    groups: dict[tuple[bool, str], list[str]] = defaultdict(list)
+    for finding in sorted(lints, key=lambda finding: not finding.fails):
+        groups[finding.fails, finding.kind].append(finding.message)
+    for (fails, kind), messages in groups.items():
+        shown: Sequence[str] = messages if in_full else messages[:_SHOWN_OF_A_KIND]
+        if len(shown) < len(messages):
+            shown = [*shown, f"and {len(messages) - len(shown)} more, which -v shows"]
+        for message in map(printable_lines, shown):
+            show([Finding(f"{'FAILED ' if fails else 'warning'}  {kind}: {message}".replace("\n", "\n" + " " * 7))])
+
+
+def _count(number: int, noun: str) -> str:
+    return f"{number} {noun}{'s' * (number != 1)}"
