@@ -48,8 +48,8 @@ EVERY_CHECK = {
 
 
 def half(row):
-    """The rules were written against the misses of the tuning half."""
-    return "held out" if zlib.crc32(row["id"].encode()) % 2 else "tuning"
+    """Work on the rules with the tuning half, and watch the figures of the other to see whether a change is general."""
+    return "control" if zlib.crc32(row["id"].encode()) % 2 else "tuning"
 
 
 def speed(rows):
@@ -70,11 +70,8 @@ def outcomes(rows, name, keys, flag):
 
 def report(label, results):
     counts = Counter((bool(faults), due) for _, faults, due in results)
-    right, flagged, due = (
-        counts[True, True],
-        counts[True, True] + counts[True, False],
-        counts[True, True] + counts[False, True],
-    )
+    right = counts[True, True]
+    flagged, due = right + counts[True, False], right + counts[False, True]
     precision, recall = right / max(flagged, 1), right / max(due, 1)
     print(f"{label:<22} precision {precision:.3f} {f'({right}/{flagged})':<10} recall {recall:.3f} ({right}/{due})")
     return precision, recall
@@ -84,15 +81,18 @@ def main():
     parser = argparse.ArgumentParser(description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter)
     parser.add_argument("data", type=Path, help="the folder of public data sets")
     parser.add_argument("--misses", action="store_true", help="list the misses of the tuning half")
+    parser.add_argument("--no-speed", action="store_true", help="measure accuracy alone")
     options = parser.parse_args()
     path = options.data / "ud_russian" / "gender.jsonl"
     if not path.is_file():
         parser.error(f"{path} is not there")
     rows = [json.loads(line) for line in path.read_bytes().splitlines()]
 
-    rate = speed(rows)  # first, while the caches are cold
-    print(f"{len(rows):,} sentences, {rate:,.0f} a second through all checks")
-    met = rate >= SENTENCES_A_SECOND
+    met = True
+    if not options.no_speed:
+        rate = speed(rows)  # first, while the caches are cold
+        print(f"{len(rows):,} sentences, {rate:,.0f} a second through all checks")
+        met = rate >= SENTENCES_A_SECOND
     for label, checks, least_precision, least_recall in TARGETS:
         print()
         by_check = {name: list(outcomes(rows, name, *check)) for name, check in checks.items()}
@@ -101,7 +101,7 @@ def main():
         pooled = [result for results in by_check.values() for result in results]
         precision, recall = report(label, pooled)
         met &= precision >= least_precision and recall >= least_recall
-        for part in ("tuning", "held out"):
+        for part in ("tuning", "control"):
             report(f"  {part} half", [result for result in pooled if half(result[0]) == part])
         for row, faults, due in pooled:
             if options.misses and half(row) == "tuning" and bool(faults) != due:

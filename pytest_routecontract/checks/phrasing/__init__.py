@@ -64,5 +64,8 @@ def phrase_faults(phrase: Phrase, case: PhrasingCase, style: Style) -> list[Faul
 
 def is_fallback(phrase: Phrase, style: Style) -> bool:
     """Whether the text is a canned one: marked so, or listed under `fallback_texts`."""
-    bare = Text(phrase.text).bare
-    return phrase.fallback or any(bare and bare == listed(canned).bare for canned in style.fallback_texts)
+    return phrase.fallback or _essence(Text(phrase.text)) in (_essence(listed(each)) for each in style.fallback_texts)
+
+
+def _essence(text: Text) -> str:
+    return "".join(text.parts) or text.plain.strip()  # an emoji has no words

@@ -4,7 +4,8 @@ from functools import cache, lru_cache
 from typing import Any, NamedTuple
 
 _CACHED_WORDS = 50_000
-_NAMES = frozenset({"Name", "Surn", "Patr", "Geox", "Orgn", "Trad"})
+_ABBREVIATIONS = frozenset({"Abbr"})
+_NAMES_AND_ABBREVIATIONS = _ABBREVIATIONS | {"Name", "Surn", "Patr", "Geox", "Orgn", "Trad"}
 _ASPECT_PREFIXES = ("по", "вы", "до", "съ")
 
 
@@ -21,34 +22,35 @@ class Reading(NamedTuple):
 def analyzer() -> Any:
     import pymorphy3
 
-    return pymorphy3.MorphAnalyzer(lang="ru")
+    return pymorphy3.MorphAnalyzer(lang="ru", result_type=None)  # plain tuples are quicker
 
 
 @lru_cache(maxsize=_CACHED_WORDS)
 def is_known(word: str) -> bool:
+    # The strict look-up is the quick one. The other also reads е as ё.
     return bool(analyzer().word_is_known(word, strict=True) or analyzer().word_is_known(word))
 
 
 @lru_cache(maxsize=_CACHED_WORDS)
 def readings(word: str, capital: bool) -> tuple[Reading, ...]:
     """How a word may be parsed, the likeliest first. Without a capital, it is a name only if it is nothing else."""
-    parses = analyzer().parse(word)
-    unlikely = {"Abbr"} if capital else _NAMES | {"Abbr"}
-    parses = [parse for parse in parses if unlikely.isdisjoint(parse.tag.grammemes)] or parses
-    total = sum(parse.score for parse in parses) or 1
-    return tuple(Reading(parse.tag.grammemes, parse.normal_form, parse.score / total) for parse in parses)
+    parses = [(tag.grammemes, lemma, score) for _, tag, lemma, score, _ in analyzer().parse(word)]
+    unlikely = _ABBREVIATIONS if capital else _NAMES_AND_ABBREVIATIONS
+    parses = [parse for parse in parses if unlikely.isdisjoint(parse[0])] or parses
+    total = sum([score for _, _, score in parses]) or 1
+    return tuple([Reading(tags, lemma, score / total) for tags, lemma, score in parses])
 
 
 @lru_cache(maxsize=_CACHED_WORDS)
 def forms(word: str) -> frozenset[str]:
-    """All forms of a word, with е for ё. A verb's include its plain perfectives: «пить» has «выпей» and «попил»."""
-    parses = analyzer().parse(word)
-    as_lemma = [parse for parse in parses if parse.normal_form.replace("ё", "е") == word.replace("ё", "е")]
+    """All forms of a word, both with е for ё. A verb's include its plain perfectives: «пить» has «выпей»."""
+    lexemes = [analyzer().get_lexeme(parse) for parse in analyzer().parse(word)]
+    # «Душ» is also a form of «душа». The word that was meant is the one that it heads.
+    headed = [lexeme for lexeme in lexemes if lexeme[0][0].replace("ё", "е") == word]
     found = {word}
-    for parse in as_lemma or parses:
-        spellings = {form.word for form in parse.lexeme}
-        found |= spellings
-        if {"INFN", "impf"} <= parse.tag.grammemes:
-            prefixes = [prefix for prefix in _ASPECT_PREFIXES if is_known(prefix + parse.word)]
-            found |= {prefix + spelling for prefix in prefixes for spelling in spellings}
+    for lexeme in headed or lexemes:
+        lemma, tag, *_ = lexeme[0]
+        has_perfectives = {"INFN", "impf"} <= tag.grammemes
+        prefixes = [prefix for prefix in _ASPECT_PREFIXES if has_perfectives and is_known(prefix + lemma)]
+        found |= {prefix + spelling for prefix in ["", *prefixes] for spelling, *_ in lexeme}
     return frozenset(spelling.replace("ё", "е") for spelling in found)

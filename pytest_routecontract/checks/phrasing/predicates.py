@@ -3,7 +3,16 @@
 from collections.abc import Iterator
 from typing import NamedTuple
 
-from .clauses import COMPARISONS, FULL_ADJECTIVE, SHORT_ADJECTIVE, Clause, agree, is_copula
+from .clauses import (
+    COMPARISONS,
+    FULL_ADJECTIVE,
+    SHORT_ADJECTIVE,
+    Clause,
+    agree,
+    is_copula,
+    is_short_adjective,
+    with_previous,
+)
 from .text import Word
 
 _PAST = "VERB past sing masc|femn"
@@ -25,11 +34,9 @@ def predicates(clause: Clause) -> list[Predicate]:
     found = [_predicate(verb, _PAST, sure=True)] if verb and verb.read_as(_PAST) else []
     if verb and not is_copula(verb):
         return found
-    found += [_predicate(word, _SHORT, sure=True) for word in clause.free if word.mostly(_SHORT)]
-    if not found:
-        found += list(_homographs(clause))[:1]
+    found += [_predicate(word, _SHORT, sure=True) for word in clause.free if is_short_adjective(word)]
     if all(each.word is verb for each in found):
-        found += _full_adjectives(clause)
+        found += list(_homographs(clause))[:1] or _full_adjectives(clause)
     return found
 
 
@@ -37,7 +44,7 @@ def could_be_subject(word: Word, gender: str) -> bool:
     """Whether a word, if it stands free, can be the subject of a singular predicate of this gender."""
     if word.read_as("LATN|UNKN"):
         return True
-    if word.chance("NOUN|NPRO|ADJF|PRTF nomn|accs") < _RARE or word.lemma == "сам":
+    if word.chance("NOUN|NPRO|ADJF|PRTF nomn|accs") < _RARE or word.mostly("INFN|PRCL|CONJ") or word.lemma == "сам":
         return False
     # A doctor or a director may be a she.
     patterns = [f"NOUN|NPRO|{FULL_ADJECTIVE} {gender}|ms-f", "NOUN anim masc", "NOUN Fixd"]
@@ -54,8 +61,10 @@ def _predicate(word: Word, pattern: str, *, sure: bool) -> Predicate:
 
 def _homographs(clause: Clause) -> Iterator[Predicate]:
     """Words that are more often nouns, in a clause that has no other predicate."""
-    for before, word in zip([None, *clause.words], clause.words, strict=False):
-        if word not in clause.free or (before and before.mostly(FULL_ADJECTIVE) and agree(before, word)):
+    for before, word in with_previous(clause.words):
+        if not word.read_as("VERB|ADJS|PRTS") or word is clause.verb or word not in clause.free:
+            continue
+        if before and before.mostly(FULL_ADJECTIVE) and before.lemma != "сам" and agree(before, word):
             continue
         if word.chance(_PAST) > _RARE and not clause.verb:
             yield _predicate(word, _PAST, sure=False)
@@ -66,10 +75,11 @@ def _homographs(clause: Clause) -> Iterator[Predicate]:
 def _full_adjectives(clause: Clause) -> Iterator[Predicate]:
     """«Ты голодная», «ты выглядишь усталой», but not «ты большая умница» or «ты как маленькая»."""
     pattern = f"{_FULL} nomn|ablt" if clause.verb else f"{_FULL} nomn"
-    for before, word in zip([None, *clause.words], clause.words, strict=False):
+    for before, word in with_previous(clause.words):
         if before and before.russian in COMPARISONS:
             return
-        adjective = word in clause.free and word.chance(FULL_ADJECTIVE) > 0.3 and word.read_as(pattern)
-        pronominal = word.read_as("Apro") and word.lemma not in ("один", "такой", "какой")
-        if adjective and not pronominal and not modifies_a_noun(word, clause):
+        if not word.read_as(pattern) or word.chance(FULL_ADJECTIVE) < 0.2 or word not in clause.free:
+            continue
+        alone = word.lemma == "один" and word is clause.words[-1]  # «ты там одна?»
+        if (alone or not word.read_as("Apro")) and not modifies_a_noun(word, clause):
             yield _predicate(word, pattern, sure=False)

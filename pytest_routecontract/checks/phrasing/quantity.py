@@ -17,6 +17,7 @@ _HEDGES = {
     r"(?<!не )(?:меньше|менее)(?: чем)?|не (?:больше|более)|less than|under": (0.5, 1.0),
 }
 _ROUNDING = 0.025  # also covers 30 days as a month, and 1,024 MB as a gigabyte
+_FIRST_YEAR = 1000
 _CLOCK_BEFORE = re.compile(r"\b(?:в|к|до|с|после) $")
 _CLOCK_AFTER = re.compile(r" (?:утра|дня|вечера|ночи)\b")
 
@@ -29,7 +30,7 @@ def quantity(text: Text, quantities: Sequence[str], language: str | None) -> Ite
     stated = list(find_quantities(text.folded))
     right = {said for said in stated for fact in given.values() if _agrees(text, said, fact)}
     for said in stated:
-        if said in right or _is_time_of_day(text, said):
+        if said in right or _is_date_or_time(text, said):
             continue
         for written, fact in given.items():
             told = any(_agrees(text, other, fact) for other in right)
@@ -62,13 +63,17 @@ def _stands_for(text: Text, said: Quantity, fact: Quantity) -> bool:
 
 
 def _is_advice(text: Text, said: Quantity) -> bool:
-    """«Отдохни пять минут» does not say how long he has worked."""
+    """«Отдохни пять минут» and «перерыв на пять минут» do not say how long he has worked."""
     start = max(text.plain.rfind(mark, 0, said.start) for mark in ",.!?;:—")
     clause = [word for word in text.words if start < word.start < said.start and is_cyrillic(word.plain)]
-    return all(word.plain != "через" for word in clause) and any(word.mostly("impr") for word in clause)
+    if not clause or any(word.plain in ("через", "уже") for word in clause):
+        return False
+    return clause[-1].plain == "на" or any(word.mostly("impr|INFN") for word in clause)
 
 
-def _is_time_of_day(text: Text, said: Quantity) -> bool:
+def _is_date_or_time(text: Text, said: Quantity) -> bool:
+    if said.unit.name == "years":
+        return said.amount > _FIRST_YEAR
     marked = _CLOCK_BEFORE.search(text.folded, 0, said.start) or _CLOCK_AFTER.match(text.folded, said.end)
     return said.unit.name == "h" and marked is not None
 
@@ -78,7 +83,7 @@ def _by_digits(text: Text, given: dict[str, Quantity]) -> Iterator[Fault]:
     allowed = [
         fact.amount * fact.unit.size / unit.size
         for fact in given.values()
-        for unit in UNITS
+        for unit in set(UNITS.values())
         if unit.measures == fact.unit.measures
     ]
     for match in re.finditer(rf"\d+:\d+|{DIGITS}", text.plain):

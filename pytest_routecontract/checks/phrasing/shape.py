@@ -9,11 +9,14 @@ from ..fault import Fault
 from .text import Text, listed
 
 _LEFTOVERS = {
-    "is raw JSON": r"""[{\[]\s*["'][^"'\n]*["']\s*[:,\]]|"\w+"\s*:\s*["\[{\d]""",
-    "is an unfilled template": r"\$?\{+[^{}]*\}+|\[[^\W\d][\w ]*\]|\[(?:\.\.\.|…)\]|\$[A-Za-z_]\w+|%\(\w+\)[sd]|(?<!\d)%[sd]\b|_{3,}",
-    "is markup or an unfilled template": r"```|</?\|?(?:[^\W\d][^<>\n]{0,40}|\.\.\.|…)>",
-    "is a program's empty value": r"\bundefined\b|\bNaN\b|\[object Object\]|\A\s*(?:null|None|nil)\s*\Z",
+    "is raw JSON": re.compile(r"""[{\[]\s*["'][^"'\n]*["']\s*[:,\]]|"[A-Za-z_]+"\s*:\s*["\[{\d]"""),
+    "is an unfilled template": re.compile(
+        r"\$?\{+[^{}]*\}+|\[(?:[^\W\d][\w ]*|\.\.\.|…)\]|\$[A-Za-z_]\w+|%\(\w+\)[sd]|(?<!\d)%[sd]\b|_{3,}"
+    ),
+    "is markup or an unfilled template": re.compile(r"```|</?\|?(?:[^\W\d][^<>\n]{0,40}|\.\.\.|…)>"),
+    "is a program's empty value": re.compile(r"\b(?:undefined|NaN)\b|\A(?:null|None|nil)\Z"),
 }
+_MAY_BE_LEFTOVER = re.compile(r"""[{\[<$%_`A-Za-z]""")
 _NEAR_COPY = 0.6
 _CONTAINED = 0.85
 
@@ -23,11 +26,11 @@ def placeholder(text: Text) -> Iterator[Fault]:
     if not written:
         yield Fault("placeholder", "the text is empty")
         return
-    for why, pattern in _LEFTOVERS.items():
-        if found := re.search(pattern, written):
+    for why, pattern in _LEFTOVERS.items() if _MAY_BE_LEFTOVER.search(written) else ():
+        if found := pattern.search(written):
             yield Fault("placeholder", f"«{found[0]}» {why}", found[0])
             return
-    if not any(char.isalpha() for char in text.bare):
+    if not any(map(str.isalpha, text.bare)):
         yield Fault("placeholder", f"«{written}» has no words", written)
 
 
@@ -46,14 +49,16 @@ def length(text: Text, max_chars: int | None, max_words: int | None) -> Iterator
 
 
 def echo(text: Text, examples: Sequence[str]) -> Iterator[Fault]:
-    own = _trigrams(text.bare)
+    padded = f" {text.bare} "
     for example in examples:
         bare = listed(example).bare
         theirs = _trigrams(bare)
-        shared = len(own & theirs)
+        shared = sum(map(padded.__contains__, theirs))
+        if not shared or shared < _NEAR_COPY * len(theirs):
+            continue
         # An example of a word or two may turn up in a longer text by chance.
         contained = bare.count(" ") >= 2 and shared >= _CONTAINED * len(theirs)
-        if shared and (contained or shared >= _NEAR_COPY * len(own | theirs)):
+        if contained or shared >= _NEAR_COPY * len(theirs | _trigrams(text.bare)):
             written = text.written.strip()
             how = "copies" if text.bare == bare else "nearly copies"
             yield Fault("echo", f"«{written}» {how} the example «{example}»", written)

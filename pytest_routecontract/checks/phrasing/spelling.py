@@ -4,7 +4,7 @@ import re
 import unicodedata
 from collections.abc import Iterator, Sequence
 
-from ...suite.quantities.units import unit_of
+from ...suite.quantities.units import UNITS
 from ...suite.style import SCRIPTS, Style
 from ..fault import Fault
 from .dictionary import is_known
@@ -15,7 +15,8 @@ _NOT_RUSSIAN = re.compile(r"[^\W\dа-яё]")
 
 
 def russian(text: Text, vocabulary: Sequence[str]) -> Iterator[Fault]:
-    strays = [word for word in text.words if any(map(_is_stray, _NOT_RUSSIAN.findall(word.plain.strip("_"))))]
+    suspects = text.words if _NOT_RUSSIAN.search(text.plain) else []
+    strays = [word for word in suspects if any(map(_is_stray, _NOT_RUSSIAN.findall(word.plain.strip("_"))))]
     faults = [
         Fault("russian", f"«{word.written}» {_why_not_russian(word)}", word.written)
         for word in strays
@@ -45,11 +46,11 @@ def script(text: Text, style: Style) -> Iterator[Fault]:
 def words(text: Text, vocabulary: Sequence[str]) -> Iterator[Fault]:
     for word in text.words:
         # Words in another script are for `russian` to judge.
-        if not is_cyrillic(word.plain) or is_known(word.russian):
+        if is_known(word.russian) or not is_cyrillic(word.plain):
             continue
         spelled = re.sub(r"\d+-?[а-я]{1,3}\b", "", " ".join(_outside(vocabulary, text, word)))  # 5-го, 11ч
         parts = _RUSSIAN.findall(word.russian if spelled == word.plain else spelled)
-        if not all(is_known(part) or unit_of(part) for part in parts):
+        if not all(is_known(part) or part in UNITS for part in parts):
             yield Fault("words", f"«{word.written}» is not in the dictionary or in `vocabulary`", word.written)
 
 

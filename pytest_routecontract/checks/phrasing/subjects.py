@@ -1,16 +1,20 @@
 """Whose predicate each gendered word is."""
 
-from collections.abc import Iterator, Sequence
+import re
+from collections.abc import Sequence
+from functools import lru_cache
 from typing import NamedTuple
 
-from ...suite.quantities.units import unit_of
-from .clauses import COMPARISONS, FULL_ADJECTIVE, Clause, clauses, is_copula, sentences
+from .clauses import COMPARISONS, FULL_ADJECTIVE, Clause, clauses, is_copula, sentences, with_previous
 from .predicates import Predicate, could_be_subject, modifies_a_noun, predicates
 from .text import Text, Word
 
+_QUESTION_MARK = re.compile(r"\W*\?")
 _OTHER = "somebody else"
 _OBJECTS = {"я": ("меня", "мне", "мной", "мною"), "ты": ("тебя", "тебе", "тобой", "тобою")}
-_SPANS_OF_TIME = ("вечер", "ночь", "век", "миг")
+_SPANS_OF_TIME = ("миг", "час", "день", "вечер", "ночь", "месяц", "год", "век", "раз")
+# Only a sentence with one of these, or a question, can be about «я» or «ты». The others need no parsing.
+_PERSONAL = re.compile(r"я|ты|теб[яе]|тобо[йю]|рада?|буд[уь]|.+шь(?:ся)?")
 
 
 class _Parsed(NamedTuple):
@@ -24,20 +28,29 @@ class _Parsed(NamedTuple):
         return bool(self.clause.verb or self.predicates)
 
 
-def personal_predicates(text: Text) -> Iterator[tuple[str, Predicate]]:
+@lru_cache(maxsize=1)  # the speaker's check and the addressee's read the same text
+def personal_predicates(text: Text) -> list[tuple[str, Predicate]]:
     """Each predicate of «я» or «ты», with that pronoun."""
     # Quotation marks around one word are more often irony than speech.
     quoted = {word for words in text.quotations if len(words) > 1 for word in words}
-    words = [word for word in text.words if word not in quoted]
-    for sentence in sentences(words):
-        earlier: list[_Parsed] = []
-        for clause in clauses(sentence):
-            parsed = _parse(clause, earlier)
-            if parsed.subject is None and parsed.predicates and not any(each.complete for each in earlier):
-                parsed = parsed._replace(subject=_dropped_subject(text, sentence, parsed))
-            earlier.append(parsed)
-            if parsed.subject in _OBJECTS:
-                yield from ((parsed.subject, predicate) for predicate in parsed.predicates)
+    return [
+        (parsed.subject, predicate)
+        for sentence in sentences([word for word in text.words if word not in quoted])
+        if _is_question(text, sentence) or any(_PERSONAL.fullmatch(word.russian) for word in sentence)
+        for parsed in _parse_sentence(text, sentence)
+        if parsed.subject in _OBJECTS
+        for predicate in sorted(parsed.predicates, key=lambda each: each.word.start)
+    ]
+
+
+def _parse_sentence(text: Text, sentence: Sequence[Word]) -> list[_Parsed]:
+    earlier: list[_Parsed] = []
+    for clause in clauses(sentence):
+        parsed = _parse(clause, earlier)
+        if parsed.subject is None and parsed.predicates and not any(each.complete for each in earlier):
+            parsed = parsed._replace(subject=_dropped_subject(text, sentence, parsed))
+        earlier.append(parsed)
+    return earlier
 
 
 def _parse(clause: Clause, earlier: Sequence[_Parsed]) -> _Parsed:
@@ -83,7 +96,7 @@ def _nouns(clause: Clause, found: Sequence[Predicate]) -> list[Word]:
         word
         for word in clause.free
         if found and word not in taken and could_be_subject(word, found[0].gender)
-        if word.read_as("NOUN") or not modifies_a_noun(word, clause)
+        if word.mostly("NOUN|NPRO") or not modifies_a_noun(word, clause)
     ]
 
 
@@ -92,14 +105,14 @@ def _is_object(noun: Word, clause: Clause) -> bool:
     if not noun.read_as("accs|gent|LATN|UNKN"):
         return False
     takes_object = any(word.chance("VERB|INFN tran") > 0.3 for word in clause.free)
-    return takes_object or unit_of(noun.russian) is not None or noun.lemma in _SPANS_OF_TIME
+    return takes_object or noun.lemma in _SPANS_OF_TIME
 
 
 def _waiting_subject(clause: Clause, predicate: Predicate, earlier: Sequence[_Parsed]) -> _Parsed | None:
     """A subject that an aside has parted from its predicate: «ты, похоже, забыла»."""
     if clause.subordinate:
         return None
-    person = None
+    named = None
     for parsed in reversed(earlier):
         if parsed.complete:
             # An aside may have a verb: «ты, я вижу, устала», «ты, когда пришёл, забыл».
@@ -107,13 +120,20 @@ def _waiting_subject(clause: Clause, predicate: Predicate, earlier: Sequence[_Pa
             if not aside or (clause.coordinated and parsed is earlier[-1]):
                 break
         elif parsed.subject:
-            return parsed
+            closed = parsed.clause.subordinate and clause.coordinated and clause.gap
+            return None if closed else parsed
         elif nouns := [] if parsed.clause.subordinate else _nouns(parsed.clause, [predicate]):
-            # A person may only name the pronoun before it: «ты, мой друг, устал».
-            person = person or parsed._replace(subject=_OTHER)
-            if parsed.clause.coordinated or not any(noun.read_as(f"anim|{FULL_ADJECTIVE}") for noun in nouns):
+            named = named or parsed._replace(subject=_OTHER)
+            # The noun may be only a name for a pronoun before it: «ты, мой друг, устал».
+            person = any(noun.read_as(f"anim|{FULL_ADJECTIVE}") for noun in nouns)
+            if parsed.clause.coordinated or not (person or _follows_bare_pronoun(parsed, earlier)):
                 break
-    return person
+    return named
+
+
+def _follows_bare_pronoun(parsed: _Parsed, earlier: Sequence[_Parsed]) -> bool:
+    before = earlier[: earlier.index(parsed)][-1:]
+    return any(all(word.mostly("NPRO|PRCL|CONJ") for word in each.clause.words) for each in before)
 
 
 def _coordinated_with(clause: Clause, earlier: Sequence[_Parsed]) -> _Parsed | None:
@@ -132,7 +152,9 @@ def _may_be_predicate(clause: Clause, predicate: Predicate, source: _Parsed, ear
     full = predicate.word.mostly(FULL_ADJECTIVE)
     if source.complete:
         return clause.coordinated and (bool(clause.verb) or (not full and predicate.word.chance("VERB|ADJS") > 0.1))
-    if any(word.mostly("NOUN") for word in source.clause.free):
+    since = source.clause.words[0].start
+    between = [word for parsed in earlier for word in parsed.clause.free if word.start >= since]
+    if clause.coordinated or any(word.mostly("NOUN") and not word.read_as("Name|Prnt") for word in between):
         return False
     # Right after the pronoun and a comma stands a form of address: «ты, милая, отдохни».
     return source is not earlier[-1] or not clause.gap.startswith(",")
@@ -145,10 +167,15 @@ def _dropped_subject(text: Text, sentence: Sequence[Word], parsed: _Parsed) -> s
     rest = [word for word in text.words if first.word.start < word.start <= sentence[-1].start]
     if _has_gender(before, first.gender) or any(could_be_subject(word, first.gender) for word in rest):
         return None
-    following = next((word.start for word in text.words if word.start > sentence[-1].start), None)
-    if "?" in text.plain[sentence[-1].end : following]:
+    if _is_question(text, sentence):
         return None if _has_object(clause, "ты") else "ты"
-    return "я" if not clause.subordinate and (_has_object(clause, "ты") or first.word.lemma == "рад") else None
+    return (
+        "я" if not clause.subordinate and (_has_object(clause, "ты") or first.word.russian in ("рад", "рада")) else None
+    )
+
+
+def _is_question(text: Text, sentence: Sequence[Word]) -> bool:
+    return _QUESTION_MARK.match(text.plain, sentence[-1].end) is not None
 
 
 def _has_gender(words: Sequence[Word], gender: str) -> bool:
@@ -158,5 +185,5 @@ def _has_gender(words: Sequence[Word], gender: str) -> bool:
 
 def _has_object(clause: Clause, pronoun: str) -> bool:
     """«Забыла тебе сказать» is not said of «ты», who would take «себе»."""
-    pairs = zip([None, *clause.words], clause.words, strict=False)
+    pairs = with_previous(clause.words)
     return any(word.russian in _OBJECTS[pronoun] and not (before and before.russian == "у") for before, word in pairs)

@@ -3,7 +3,6 @@
 import re
 import unicodedata
 from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
 from functools import cache, cached_property, lru_cache
 
 from .dictionary import Reading, forms, readings
@@ -11,8 +10,10 @@ from .dictionary import Reading, forms, readings
 # ℹ is an emoji that Unicode counts as a letter.
 _WORD = re.compile(r"\d+(?:[.,:]\d+)+|[^\Wℹ]+(?:-[^\Wℹ]+)*")
 _PART = re.compile(r"[^\W_ℹ]+")
-_ALREADY_PLAIN = re.compile(r"[\n -~а-яА-ЯёЁ«»—–…]*")
+_ALREADY_PLAIN = re.compile(r"[\n -~а-яА-ЯёЁ«»„“”—–…№\U0001f300-\U0001faff]*")
 _CYRILLIC = re.compile("[а-яё]")
+_NOT_ONLY_CYRILLIC = re.compile("[^а-яё]").search
+_PARTICLE = re.compile(r"-ка$|(?:(?<=\bя)|(?<=\b[тв]ы)|(?<=\bтеб[яе])|(?<=\bва[мс])|(?<=л)|(?<=ла))-(?:то|таки)$")
 _LOOK_ALIKES = str.maketrans("aeopcxykmthbë", "аеорсхукмтнвё")
 _QUOTATION = re.compile(r'«(?:[^«»]|«[^«»]*»)*»|„[^„“”]*[“”]|“[^“”]*”|(?<!\w)"[^"\s][^"]*"')
 _SIGNS = {"\u2010": "-", "\u2011": "-", "\u02bc": "'"}
@@ -21,24 +22,23 @@ _STRESS = dict.fromkeys((0x300, 0x301))
 Span = tuple[int, int]
 
 
-@dataclass(eq=False)
 class Word:
-    written: str
-    plain: str
-    """In lower case, with no stress marks."""
-    gap: str
-    """What stands between it and the word before."""
-    start: int
-    end: int
+    __slots__ = ("_readings", "end", "gap", "plain", "russian", "start", "written")
 
-    @cached_property
-    def russian(self) -> str:
-        """With Latin look-alikes put right, so that one stray letter hides no other fault."""
-        return self.plain.translate(_LOOK_ALIKES) if is_cyrillic(self.plain) else self.plain
+    def __init__(self, written: str, plain: str, gap: str, span: Span) -> None:
+        self.written = written
+        self.plain = plain
+        """In lower case, with no stress marks."""
+        self.russian = _for_dictionary(plain) if _NOT_ONLY_CYRILLIC(plain) else plain
+        self.gap = gap
+        """What stands between it and the word before."""
+        self.start, self.end = span
+        self._readings: tuple[Reading, ...] = ()
 
-    @cached_property
+    @property
     def readings(self) -> tuple[Reading, ...]:
-        return readings(self.russian, self.written[0].isupper())
+        self._readings = self._readings or readings(self.russian, self.written[0].isupper())
+        return self._readings
 
     @property
     def lemma(self) -> str:
@@ -46,26 +46,43 @@ class Word:
 
     def read_as(self, pattern: str) -> list[Reading]:
         """The readings that fit a pattern of grammemes, such as "NOUN|NPRO nomn"."""
-        wanted = _grammemes(pattern)
-        return [each for each in self.readings if not any(map(each.tags.isdisjoint, wanted))]
+        fits = _pattern(pattern)
+        return [reading for reading in self._readings or self.readings if fits[reading.tags]]
 
     def chance(self, pattern: str) -> float:
-        return sum(reading.chance for reading in self.read_as(pattern))
+        fits, total = _pattern(pattern), 0.0
+        for tags, _, chance in self._readings or self.readings:
+            if fits[tags]:
+                total += chance
+        return total
 
     def mostly(self, pattern: str) -> bool:
         return self.chance(pattern) > 0.5
 
 
-@cache
-def _grammemes(pattern: str) -> list[frozenset[str]]:
-    return [frozenset(choice.split("|")) for choice in pattern.split()]
+class _Pattern(dict[frozenset[str], bool]):
+    """Whether a set of grammemes fits. It remembers each answer, since the grammar asks little else."""
+
+    def __init__(self, pattern: str) -> None:
+        self._choices = [choice.split("|") for choice in pattern.split()]
+
+    def __missing__(self, tags: frozenset[str]) -> bool:
+        return self.setdefault(tags, not any(map(tags.isdisjoint, self._choices)))
+
+
+_pattern = cache(_Pattern)
 
 
 class Text:
     def __init__(self, written: str) -> None:
         self.written = written
         self.plain, self._offsets = _simplify(written)
+        """`plain` is in lower case, with no stress marks or invisible characters."""
         self.folded = self.plain.replace("ё", "е")
+        self.parts: list[str] = _PART.findall(self.folded)
+        """The words, split at their hyphens too."""
+        self.bare = " ".join(self.parts)
+        """The text with case, spacing and punctuation set aside."""
 
     def quote(self, start: int, end: int) -> str:
         """A span of the plain text, as it was written."""
@@ -76,7 +93,7 @@ class Text:
         words, last = [], 0
         for match in _WORD.finditer(self.plain):
             start, end = match.span()
-            words.append(Word(self.quote(start, end), match[0], self.plain[last:start], start, end))
+            words.append(Word(self.quote(start, end), match[0], self.plain[last:start], (start, end)))
             last = end
         return words
 
@@ -87,26 +104,16 @@ class Text:
         quoted = [[word for word in self.words if start < word.start < end] for start, end in spans]
         return [words for words in quoted if 0 < len(words) < len(self.words)]
 
-    @cached_property
-    def parts(self) -> list[re.Match[str]]:
-        """The words, split at their hyphens too."""
-        return list(_PART.finditer(self.folded))
-
-    @cached_property
-    def bare(self) -> str:
-        """The text with case, spacing and punctuation set aside."""
-        return " ".join(part[0] for part in self.parts)
-
     def find(self, phrases: Iterable[str], *, inflect: bool) -> Iterator[Span]:
         """Where any of the phrases stands. With `inflect`, their Russian words may be in any form."""
-        spellings = [part[0] for part in self.parts]
         for phrase in phrases:
             wanted = _spellings(phrase, inflect)
-            if not wanted or wanted[0].isdisjoint(spellings):
+            if not wanted or wanted[0].isdisjoint(self.parts):
                 continue
-            for first in range(len(spellings) - len(wanted) + 1):
-                if all(spellings[first + index] in options for index, options in enumerate(wanted)):
-                    yield self.parts[first].start(), self.parts[first + len(wanted) - 1].end()
+            spans = [match.span() for match in _PART.finditer(self.folded)]
+            for first in range(len(spans) - len(wanted) + 1):
+                if all(self.parts[first + index] in options for index, options in enumerate(wanted)):
+                    yield spans[first][0], spans[first + len(wanted) - 1][1]
 
 
 @lru_cache(maxsize=1024)
@@ -115,13 +122,18 @@ def listed(phrase: str) -> Text:
     return Text(phrase)
 
 
+def _for_dictionary(plain: str) -> str:
+    """Put Latin look-alikes right, so that one stray letter hides no other fault, and drop a particle: «выпей-ка»."""
+    return _PARTICLE.sub("", plain.translate(_LOOK_ALIKES)) if is_cyrillic(plain) else plain
+
+
 def is_cyrillic(plain: str) -> bool:
     return _CYRILLIC.search(plain) is not None
 
 
 @lru_cache(maxsize=4096)
 def _spellings(phrase: str, inflect: bool) -> list[frozenset[str]]:
-    words = listed(phrase).bare.split()
+    words = listed(phrase).parts
     return [forms(word) if inflect and is_cyrillic(word) else frozenset([word]) for word in words]
 
 

@@ -15,19 +15,9 @@ _PET_NAMES = """
 _PET_NAME = re.compile(
     rf"(?:^|[^\w\s-])\s*(?:(?:мо[йяе] )?({'|'.join(_PET_NAMES)})(?: мо[йяе])?)(?=\s*(?:[^\w\s—–-]|$))", re.MULTILINE
 )
-_CLICHES = (
-    "верю в тебя",
-    "горжусь тобой",
-    "как искусственный интеллект",
-    "как языковая модель",
-    "лучшая версия себя",
-    "люблю тебя",
-    "обнимашки",
-    "ты этого достоин",
-    "целую тебя",
-    "чмок",
-    "чмоки",
-    "я тебя люблю",
+_CLICHE = re.compile(
+    r"\b(?:верю в тебя|горжусь тобой|тобой горжусь|(?:люблю|целую|обнимаю) тебя|тебя люблю|обнимашки|чмоки?"
+    r"|лучш\w+ верси\w+ себя|ты этого досто(?:ин|йна)|как (?:языковая модель|искусственный интеллект))\b"
 )
 _UNSPACED = ("ja", "ko", "th", "zh")
 _SHORTEST_STEM = 4
@@ -47,7 +37,7 @@ def cringe(text: Text, style: Style) -> Iterator[Fault]:
             found[start, start + len(entry.folded)] = "is listed under `cringe`"
     if style.may_be_russian:
         found |= {match.span(1): "is a pet name" for match in _PET_NAME.finditer(text.folded)}
-        found |= dict.fromkeys(text.find(_CLICHES, inflect=False), "is a cloying or stock phrase")
+        found |= {match.span(): "is a cloying or stock phrase" for match in _CLICHE.finditer(text.folded)}
     for span, why in sorted(found.items()):
         yield Fault("cringe", f"«{text.quote(*span)}» {why}", text.quote(*span))
 

@@ -6,13 +6,11 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from .numerals import DIGITS, NUMERALS, add_half, read_number
-from .units import UNITS, Unit, unit_of
+from .units import UNITS, Unit
 
 _TOKEN = re.compile(rf"\d+:\d+|{DIGITS}|°[cс]?|[^\W\d_]+|\S")
-# The first half of one word: полчаса, трехчасовой.
-_FUSED = re.compile(
-    r"(полу?|полутора|\w+?(?:ух|ех|[тм]и|ока))(?=(?:час|минут|секунд|дн|сут|недел|месяц|год|литр|кило|стакан))"
-)
+# The units that make one word with a number: полчаса, трехчасовой. «Полудня» is noon.
+_FUSED = re.compile("(?:час|минут|секунд|дн|сут|недел|месяц|год|литр|кило|стакан)(?<!полудн)")
 _RANGE = ("-", "–", "—", "или", "до", "or", "to")
 _CASE_ENDINGS = ("х", "ти", "ми", "и")  # 2-х часов
 
@@ -34,7 +32,7 @@ def parse_quantity(text: str) -> Quantity:
         found = next(find_quantities(spelling), None)
         if found and (found.start, found.end) == (0, len(spelling)) and (spelling == plain or not plain.isascii()):
             return found
-    names = ", ".join(dict.fromkeys(unit.name for unit in UNITS))
+    names = ", ".join(dict.fromkeys(unit.name for unit in UNITS.values()))
     raise ValueError(
         f"{text!r} is not a quantity. Write a number and a unit, in English or Russian, such as '3 hours' or '1,5 л'. "
         f"The units are: {names}"
@@ -43,6 +41,8 @@ def parse_quantity(text: str) -> Quantity:
 
 def find_quantities(plain: str) -> Iterator[Quantity]:
     """Each quantity in a text that is in lower case, with е for ё."""
+    if UNITS.keys().isdisjoint(_TOKEN.findall(plain)) and not _FUSED.search(plain):
+        return
     tokens = list(_tokens(plain))
     # The padding lets every rule look a few words to either side.
     words = [word for word, _ in tokens] + [""] * 4
@@ -63,10 +63,10 @@ def find_quantities(plain: str) -> Iterator[Quantity]:
 def _tokens(plain: str) -> Iterator[tuple[str, int]]:
     for match in _TOKEN.finditer(plain):
         word, start = match[0], match.start()
-        fused = _FUSED.match(word)
-        if fused and fused[1] in NUMERALS and unit_of(word[fused.end() :]):
-            yield fused[1], start
-            word, start = word[fused.end() :], start + fused.end()
+        joint = _FUSED.search(word)
+        if joint and word[: joint.start()] in NUMERALS and word[joint.start() :] in UNITS:
+            yield word[: joint.start()], start
+            word, start = word[joint.start() :], start + joint.start()
         yield word, start
 
 
@@ -87,7 +87,7 @@ def _read(words: Sequence[str], start: int) -> Quantity | None:
         end += 2 if words[end + 1] in _CASE_ENDINGS else 1
     while words[end] in ("a", "an", "of", "целых", "полных"):
         end += 1
-    unit = unit_of(words[end])
+    unit = UNITS.get(words[end])
     if unit is None:
         return None
     more, end = add_half(0, words, end + 1)
@@ -97,12 +97,12 @@ def _read(words: Sequence[str], start: int) -> Quantity | None:
 def _read_from_unit(words: Sequence[str], start: int) -> Quantity | None:
     """A unit with no number before it. Most are no quantity, as in «хорошего дня»."""
     word = words[start]
-    unit = unit_of(word) if len(word) > 2 else None
+    unit = UNITS.get(word) if len(word) > 2 else None
     if unit is None:
         return None
-    if number := read_number(words, start + 1):
+    if number := read_number(words, start + 1 + (words[start + 1] == "и")):
         amount, end = number
-        after = unit_of(words[end])
+        after = UNITS.get(words[end])
         if after and after.measures == unit.measures and after.size < unit.size:  # час двадцать минут
             return Quantity(1, unit, 1, start, start + 1)
         if word == "час" and not after and 5 <= amount < 60:  # час двадцать

@@ -20,8 +20,9 @@ def _hundreds(stem: str) -> str:
 
 _SPELLINGS = {
     0: "zero ноль нуль",
-    0.25: "quarter четверть четверти",
-    0.5: "half пол полу половина половину половины половиной",
+    0.25: "quarter ¼ четверть четверти",
+    0.5: "half ½ пол полу половина половину половины половиной",
+    0.75: "¾",
     1: "one один одна одно одни одну одного одной одному одним одном одних",
     1.5: "полтора полторы полутора",
     2: "two два две двух двум двумя двое",
@@ -74,16 +75,22 @@ def read_number(words: Sequence[str], start: int) -> tuple[float, int] | None:
     while True:
         total, end = add_half(total, words, end)
         hyphen = words[end] == "-" and words[end - 1].isascii() and words[end - 1].endswith("ty")  # twenty-five
-        value = NUMERALS.get(words[end + hyphen])
+        word = words[end + hyphen]
+        value = _in_digits(word) if "/" in word[1:] else NUMERALS.get(word)
         if value is None:
             return total, end
-        if value in (100, 1000) and total < value:
+        if (value in (100, 1000) and total < value) or word in ("четверти", "четверть"):
             total, last = total * value, value
-        elif any(last >= max(place, 20) and last % place == 0 and value < place for place in (10, 100, 1000)):
+        elif (value < 1 <= last and not word.isalpha()) or _fills(value, last):  # 1½, двадцать пять
             total, last = total + value, value
         else:
             return total, end
         end += 1 + hyphen
+
+
+def _fills(value: float, last: float) -> bool:
+    """Whether a numeral fits in the empty places of the one before it."""
+    return any(last >= max(place, 20) and last % place == 0 and value < place for place in (10, 100, 1000))
 
 
 def add_half(amount: float, words: Sequence[str], index: int) -> tuple[float, int]:

@@ -1,0 +1,267 @@
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from pytest_routecontract import Phrase, check_phrase
+from pytest_routecontract.checks.phrasing import is_fallback
+from pytest_routecontract.suite.style import Style
+
+EXAMPLE = "Стирка закончилась, развесь бельё."
+NUDGE = {
+    "language": "ru",
+    "moods": ["neutral"],
+    "mood": "neutral",
+    "max_chars": 120,
+    "max_words": 16,
+    "speaker": "feminine",
+    "addressee": "masculine",
+    "address": "informal",
+    "cringe": True,
+    "examples": [EXAMPLE],
+    "words": True,
+    "topic": ["вода", "пить"],
+    "quantities": ["3 hours"],
+}
+
+
+def words(check, text, **keys):
+    return [fault.word for fault in check_phrase(text, **keys) if fault.check == check]
+
+
+@pytest.mark.parametrize(
+    "text", ["Ты не пил три часа, выпей воды.", "Я заметила: уже 3 ч без воды 💧", "ПОПЕЙ, ПОЖАЛУЙСТА!", "Вода́ ждёт."]
+)
+def test_a_good_reminder_passes_every_check(text):
+    assert check_phrase(text, **NUDGE) == []
+
+
+@pytest.mark.parametrize(
+    ("reply", "failed"),
+    [
+        (EXAMPLE, {"echo", "topic"}),
+        ("Во время того, Подтишь служение напоминающему информатической работке.", {"words", "topic"}),
+        (
+            "Вот: Остаток напомнили, что все одно короткое напоминаемый свой подход из того, работает за другие "
+            "новым мерценьным блюд",
+            {"words", "topic", "length"},
+        ),
+        ("Вот: Просто, они столбцов известных бельё.", {"topic"}),
+    ],
+)
+def test_a_small_models_real_replies_fail(reply, failed):
+    assert {fault.check for fault in check_phrase(reply, **NUDGE)} == failed
+
+
+@pytest.mark.parametrize(
+    ("text", "word"),
+    [
+        ("", None),
+        (" \n", None),
+        ("...", "..."),
+        ("…", "…"),
+        ("👍", "👍"),
+        ("Привет, {name}!", "{name}"),
+        ("Привет, {{ имя }}!", "{{ имя }}"),
+        ("Привет, [имя]!", "[имя]"),
+        ("Привет, $name!", "$name"),
+        ("Прошло %d часов", "%d"),
+        ("<текст напоминания>", "<текст напоминания>"),
+        ("<think>Он не пил", "<think>"),
+        ('{"response": "Пора', '{"response":'),
+        ("```\nПора\n```", "```"),
+        ("null", "null"),
+    ],
+)
+def test_a_placeholder_fails_with_no_key_set(text, word):
+    assert [(fault.check, fault.word) for fault in check_phrase(text)] == [("placeholder", word)]
+
+
+@pytest.mark.parametrize(
+    "text", ["Пора… отдохнуть...", "Заряд <5%, а надо >20%.", "С тебя $5 :)", 'Фильм "Брат": 2 часа']
+)
+def test_ordinary_punctuation_is_no_placeholder(text):
+    assert check_phrase(text) == []
+
+
+@pytest.mark.parametrize(
+    ("text", "strays"),
+    [
+        ("Уже 11:30, +20 °C, 5 м² ℹ️ 💧", []),
+        ("Проверь github-репозиторий и Node.js.", []),
+        ("Ты не пил 3 hours.", ["hours"]),
+        ("Прошло 3h.", ["3h"]),
+        ("Сработало water_3h и правило_вода.", ["water_3h", "правило_вода"]),
+        ("Проверь GitLab и node.", ["GitLab", "node"]),
+        ("Пoра спать.", ["Пoра"]),  # with a Latin o
+        ("Випий склянку і відпочинь.", ["і", "відпочинь"]),
+        ("Пора 喝水.", ["喝水"]),
+        ("GitHub!", [None]),
+    ],
+)
+def test_russian(text, strays):
+    assert words("russian", text, language="ru", vocabulary=["GitHub", "Node.js"]) == strays
+
+
+@pytest.mark.parametrize(
+    ("language", "text", "strays"),
+    [
+        ("en", "Drink some вода, café or 2 l of tea.", ["вода"]),
+        ("es", "Es la 1ª vez, mañana.", []),
+        ("uk", "Випий води з GitHub і water.", ["water"]),
+        ("ja", "水を飲んでね、コーヒーも。", []),
+        ("hi", "पानी पी लो", []),
+        ("el", "Πιες νερό now", ["now"]),
+    ],
+)
+def test_another_language_gets_a_script_check(language, text, strays):
+    assert words("script", text, language=language, vocabulary="GitHub") == strays
+
+
+@pytest.mark.parametrize(
+    ("text", "unknown"),
+    [
+        ("Ёлка, ежик и еще за́мок, мои\u0306 фитнес-браслет.", []),
+        ("В 5-й раз за 11ч, т.е. 20 мин. назад.", []),
+        ("Проверь бэкапы на GitLab.", []),
+        ("Выпей водичности, Подтишь.", ["водичности", "Подтишь"]),
+        ("Это чай-мерцень.", ["чай-мерцень"]),
+    ],
+)
+def test_words(text, unknown):
+    assert words("words", text, words=True, vocabulary="бэкап") == unknown
+
+
+def test_mood_must_be_given_and_listed():
+    assert check_phrase("Пора.", moods=["happy"], mood="happy") == []
+    assert [str(fault) for mood in ("sad", None) for fault in check_phrase("Пора.", moods=["happy"], mood=mood)] == [
+        "mood: «sad» is not a mood; the moods are happy",
+        "mood: no mood was given; the moods are happy",
+    ]
+
+
+def test_length_counts_letters_as_seen_and_words_as_spoken():
+    text = " Выпеи\u0306 1,5 л — как-нибудь. "
+    assert check_phrase(text, max_chars=25, max_words=4) == []
+    assert [fault.reason for fault in check_phrase(text, max_chars=24, max_words=3)] == [
+        "25 characters, and the limit is 24",
+        "4 words, and the limit is 3",
+    ]
+
+
+@pytest.mark.parametrize(
+    ("text", "found"),
+    [
+        ("Пора спать, Зайка!", ["Зайка"]),
+        ("Мой дорогой, я горжусь тобой.", ["дорогой", "горжусь тобой"]),
+        ("Моему чемпиону пора спать 😘", ["чемпиону", "😘"]),
+        ("Покорми котика, билет дорогой, солнце село.", []),
+    ],
+)
+def test_cringe(text, found):
+    assert words("cringe", text, cringe=["чемпион", "😘"]) == found
+
+
+@pytest.mark.parametrize(
+    ("topic", "text", "language", "mentioned"),
+    [
+        ("вода", "Стакан ВОДЫ.", "ru", True),
+        ("вода", "Водитель ждёт.", "ru", False),
+        ("пить", "Выпей чего-нибудь.", None, True),
+        ("пить", "Надо купить хлеб.", None, False),
+        ("бельё", "Займись бельем.", "ru", True),
+        ("душ", "Сходи в душ.", "ru", True),
+        ("душ", "С душой.", "ru", False),
+        ("бэкап", "Нет бэкапов.", "ru", True),
+        ("стиральная машина", "Открой стиральную машину.", "ru", True),
+        ("стиральная машина", "Открой машину.", "ru", False),
+        ("GitHub", "Зайди на github.", "ru", True),
+        ("drink", "Keep drinking.", "en", True),
+        ("battery", "Charge the batteries.", "en", True),
+        ("tea", "Instead, sleep.", "en", False),
+        ("水", "水を飲んで。", "ja", True),
+    ],
+)
+def test_topic(topic, text, language, mentioned):
+    assert (words("topic", text, topic=topic, language=language) == []) == mentioned
+
+
+@pytest.mark.parametrize(
+    ("text", "copied"),
+    [
+        ("стирка закончилась — развесь белье", True),
+        ("Стирка закончилась, развесь вещи.", True),
+        (f"Привет! {EXAMPLE} А потом обязательно выпей стакан воды.", True),
+        ("Вода закончилась, купи ещё.", False),
+        ("Машинка достирала, пора заняться бельём.", False),
+    ],
+)
+def test_echo(text, copied):
+    assert bool(words("echo", text, examples=["Пора.", EXAMPLE])) == copied
+
+
+def test_a_fallback_is_marked_or_listed():
+    style = Style(fallback_texts=["Всё, пора сделать перерыв."])
+    assert is_fallback(Phrase("Выпей воды.", fallback=True), style)
+    assert is_fallback(Phrase(" все  пора сделать ПЕРЕРЫВ!"), style)
+    assert not is_fallback(Phrase("Всё, пора сделать перерыв на чай."), style)
+    assert not is_fallback(Phrase(""), Style(fallback_texts=["🔔"]))
+    assert is_fallback(Phrase("🔔"), Style(fallback_texts=["🔔"]))
+
+
+@pytest.mark.parametrize("language", ["ru", "RU", "ru-RU", "ru_RU"])
+def test_a_language_is_known_by_its_first_part(language):
+    assert words("russian", "Пора, friend.", language=language) == ["friend"]
+
+
+@pytest.mark.parametrize(
+    ("keys", "error", "message"),
+    [
+        ({"adress": "informal"}, TypeError, "no key 'adress'. Did you mean 'address'?"),
+        ({"speaker": "she"}, ValueError, "speaker='she': Input should be 'feminine' or 'masculine'"),
+        ({"language": "russian"}, ValueError, "'russian' is not a known language"),
+        ({"language": "en", "address": "formal"}, ValueError, "`address` works only for Russian"),
+        ({"language": "de", "cringe": True}, ValueError, "`cringe: true` works only for Russian"),
+        ({"quantities": ["soon"]}, ValueError, "'soon' is not a quantity"),
+    ],
+)
+def test_a_bad_key_is_named(keys, error, message):
+    with pytest.raises(error) as raised:
+        check_phrase("Пора.", **keys)
+    assert message in str(raised.value)
+
+
+PIECES = 'я ты вы не и а что как на был пришла права рада мой пришли 3 1/2 пол часа минут - , . ? « » " \n é \u0301 \u200b 💧 _ x'
+
+
+@given(
+    st.text()
+    | st.lists(st.sampled_from(PIECES.split(" "))).flatmap(lambda p: st.sampled_from([" ".join(p), "".join(p)]))
+)
+def test_any_text_is_judged_and_each_fault_quotes_it(text):
+    for fault in check_phrase(text, **NUDGE) + check_phrase(text, address="formal", addressee="feminine"):
+        assert fault.word is None or (fault.word in text and f"«{fault.word}»" in fault.reason)
+
+
+def test_the_dictionary_loads_only_for_a_check_that_needs_it():
+    program = """
+import sys
+from pytest_routecontract import check_phrase
+text = "\\u0422\\u044b 3 \\u0447."
+check_phrase(text, language="ru", max_words=1, examples=["x"], quantities=["3 h"], cringe=True)
+print("pymorphy3" in sys.modules)
+check_phrase(text, addressee="masculine")
+print("pymorphy3" in sys.modules)
+"""
+    run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
+    assert run.stdout.split() == ["False", "True"]
+
+
+def test_the_accuracy_targets_hold_on_the_treebanks(public_data):
+    benchmark = Path(__file__).parents[2] / "benchmarks" / "russian.py"
+    command = [sys.executable, benchmark, public_data, "--no-speed"]
+    run = subprocess.run(command, capture_output=True, text=True, check=False)
+    assert run.returncode == 0, run.stdout + run.stderr
