@@ -67,7 +67,7 @@ def change(suite: Suite, case: CaseScore) -> str:
 def explain(suite: Suite, case: CaseScore) -> str:
     """The message of a failed case."""
     lines = [clip(f"{case.status.value}: {change(suite, case)}", 200), ""]
-    lines += [f"{label:<9} {clip(text, 2000)}" for label, text in _facts(suite, case)]
+    lines += [f"{label:<9} {clip(text, 2000)}" for label, text in facts(suite, case)]
     if case.status is Status.REGRESSED and case.before:
         lines += ["", *map(printable, how_to_accept(suite, len(case.before.outcomes)).split("\n"))]
     elif case.status is Status.NEW_MISS:
@@ -75,7 +75,7 @@ def explain(suite: Suite, case: CaseScore) -> str:
     return "\n".join(lines)
 
 
-def _facts(suite: Suite, score: CaseScore) -> Iterator[tuple[str, str]]:
+def facts(suite: Suite, score: CaseScore) -> Iterator[tuple[str, str]]:
     case, worst = suite.cases[score.id], score.worst
     if isinstance(case, RoutingCase):
         yield from (("history", f'{message.role}: "{message.content}"') for message in case.history)
