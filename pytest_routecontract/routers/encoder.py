@@ -2,9 +2,11 @@
 
 import hashlib
 import json
+import os
 import re
 from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +16,7 @@ from numpy.typing import NDArray
 from ..answers import RouterError
 from .model_files import ModelFiles, require
 
-_BATCH_TOKENS = 512
+_BATCH_TOKENS = 256
 _USUAL_MAX_TOKENS = 512
 _ENCODING_FIELDS = {"input_ids": "ids", "attention_mask": "attention_mask", "token_type_ids": "type_ids"}
 # How a graph names a file of weights: the protobuf entry {key: "location", value: ...}, up to the value's length.
@@ -55,11 +57,19 @@ class Encoder:
     def run(self, texts: Sequence[str], finish: Finish) -> list[NDArray[Any]]:
         """`finish(output, attention mask)` for each text, in their order."""
         encodings = [self._tokenizer.encode(text) for text in texts]
-        results = {}
-        for batch in self._batches([len(encoding) for encoding in encodings]):
+        batches = list(self._batches([len(encoding) for encoding in encodings]))
+
+        def run_batch(batch: list[int]) -> dict[int, NDArray[Any]]:
             outputs = self._session.run([self._output], self._feed([encodings[index] for index in batch]))[0]
-            for index, output in zip(batch, outputs, strict=True):
-                results[index] = finish(output, np.asarray(encodings[index].attention_mask, dtype=bool))
+            return {
+                index: finish(output, np.asarray(encodings[index].attention_mask, dtype=bool))
+                for index, output in zip(batch, outputs, strict=True)
+            }
+
+        results: dict[int, NDArray[Any]] = {}
+        with ThreadPoolExecutor(os.cpu_count()) as pool:
+            for finished in pool.map(run_batch, batches) if len(batches) > 1 else map(run_batch, batches):
+                results |= finished
         return [results[index] for index in range(len(texts))]
 
     def _batches(self, lengths: list[int]) -> Iterator[list[int]]:
@@ -84,8 +94,8 @@ class Encoder:
 def _open(graph: Path) -> Any:
     runtime = require("onnxruntime")
     options = runtime.SessionOptions()
-    # Idle threads that spin would take the cores from the other xdist workers.
-    options.add_session_config_entry("session.intra_op.allow_spinning", "0")
+    # A batch on each core is faster than all cores on each batch, and leaves no idle threads to spin under xdist.
+    options.intra_op_num_threads = 1
     try:
         return runtime.InferenceSession(str(graph), options, providers=["CPUExecutionProvider"])
     except Exception as error:  # onnxruntime's errors have no common base
