@@ -1,0 +1,95 @@
+"""The page's plots. Places are percentages of the plot's width and height, counted from its top left corner."""
+
+import math
+from collections.abc import Iterator, Sequence
+from typing import NamedTuple
+
+from ..answers import Decision
+from ..scoring.advice import counted
+from ..scoring.metrics import latencies
+from ..scoring.reliability import expected_calibration_error, reliability
+from ..scoring.scorecard import RouterScore
+from ..scoring.statistics import percentile
+from .text import duration
+
+_SHORTEST_MS = 0.001
+"""A logarithmic axis has no zero."""
+
+
+class Point(NamedTuple):
+    x: float
+    y: float
+    radius: float = 0
+    title: str = ""
+
+
+class Series(NamedTuple):
+    router: str
+    caption: str
+    points: Sequence[Point]
+
+
+class Plot(NamedTuple):
+    series: Sequence[Series]
+    ticks: Sequence[tuple[float, str]]
+    """Along the x axis. The y axis always runs from 0 to 100%."""
+
+
+def latency_plot(results: Sequence[RouterScore]) -> Plot | None:
+    """The share of calls that were done within each time."""
+    timed = [
+        (result, samples)
+        for result in results
+        if (samples := sorted(latencies(ask for case in result.cases for ask in case.asks)))
+    ]
+    if not timed:
+        return None
+    low = math.floor(min(_decade(samples[0]) for _, samples in timed))
+    high = max(math.ceil(max(_decade(samples[-1]) for _, samples in timed)), low + 1)
+
+    def place(milliseconds: float) -> float:
+        return round((_decade(milliseconds) - low) / (high - low) * 100, 2)
+
+    series = []
+    for result, samples in timed:
+        places = [place(percentile(samples, rank)) for rank in range(1, 101)]
+        steps = [Point(x, 100 - done - rise) for done, x in enumerate(places) for rise in (0, 1)]
+        caption = f"p50 {duration(percentile(samples, 50))}, p95 {duration(percentile(samples, 95))}"
+        caption += f" in {counted(len(samples), 'call')}" + ", contended" * result.contended
+        series.append(Series(result.router, caption, [Point(place(samples[0]), 100), *steps]))
+    decades = [10.0**power for power in range(low, high + 1, 1 + (high - low) // 8)]
+    return Plot(series, [(place(decade), duration(decade).replace(".0 ", " ")) for decade in decades])
+
+
+def _decade(milliseconds: float) -> float:
+    return math.log10(max(milliseconds, _SHORTEST_MS))
+
+
+def calibration_plot(results: Sequence[RouterScore]) -> Plot | None:
+    """How often the intent was right, against the confidence that came with it."""
+    series = []
+    for result in results:
+        if claims := list(_claims(result)):
+            bins = reliability(claims)
+            points = [
+                Point(
+                    round(one.confidence * 100, 2),
+                    round(100 - one.accuracy * 100, 2),
+                    round(2 + 7 * math.sqrt(one.answers / len(claims)), 2),
+                    f"{counted(one.answers, 'answer')}: claimed {one.confidence:.0%}, right {one.accuracy:.0%}",
+                )
+                for one in bins
+            ]
+            caption = f"calibration error {expected_calibration_error(bins):.3f} in {counted(len(claims), 'answer')}"
+            series.append(Series(result.router, caption, points))
+    return Plot(series, [(x, f"{x / 100:g}") for x in range(0, 101, 25)]) if series else None
+
+
+def _claims(result: RouterScore) -> Iterator[tuple[float, bool]]:
+    """A refusal claims no label, and a confidence outside 0 to 1 is no probability."""
+    for case in result.cases:
+        for ask in case.asks:
+            answer = None if ask.outcome.errored else ask.replies[0].answer
+            claimed = answer.confidence if isinstance(answer, Decision) and not answer.refused else None
+            if claimed is not None and 0 <= claimed <= 1:
+                yield claimed, "intent" not in ask.outcome.failed
