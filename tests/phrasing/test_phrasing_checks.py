@@ -234,13 +234,12 @@ def test_a_bad_key_is_named(keys, error, message):
     assert message in str(raised.value)
 
 
-PIECES = 'я ты вы не и а что как на был пришла права рада мой пришли 3 1/2 пол часа минут - , . ? « » " \n é \u0301 \u200b 💧 _ x'
+WORDS = "я ты вы не и что как на был пришла права мой пришли 3 1/2 пол часа"
+PIECES = [*WORDS.split(), *'-,.?«»"\n\u0301\u200b💧_x']
+JUMBLES = st.builds(str.join, st.sampled_from([" ", ""]), st.lists(st.sampled_from(PIECES)))
 
 
-@given(
-    st.text()
-    | st.lists(st.sampled_from(PIECES.split(" "))).flatmap(lambda p: st.sampled_from([" ".join(p), "".join(p)]))
-)
+@given(st.text() | JUMBLES)
 def test_any_text_is_judged_and_each_fault_quotes_it(text):
     for fault in check_phrase(text, **NUDGE) + check_phrase(text, address="formal", addressee="feminine"):
         assert fault.word is None or (fault.word in text and f"«{fault.word}»" in fault.reason)

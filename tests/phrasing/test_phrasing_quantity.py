@@ -90,6 +90,12 @@ def test_a_wrong_deadline_is_not_taken_for_advice():
     assert words("Выключи духовку через два часа.", "20 min") == ["два часа"]
 
 
+def test_advice_in_the_same_unit_needs_the_right_amount_beside_it():
+    assert words("Ты работаешь 45 минут, отдохни пять минут.", "45 min") == []
+    assert words("Отдохни пять минут.", "45 min") == ["пять минут"]
+    assert words("Ты работаешь 45 минут, то есть 54 минуты.", "45 min") == ["54 минуты"]
+
+
 def test_each_of_several_quantities_may_be_told():
     assert words("За 3 часа ты выпил пол-литра, а надо 2 литра.", "3 h", "500 ml", "2 l") == []
     assert words("За 3 часа ты выпил 5 литров.", "3 h", "500 ml") == ["5 литров"]

@@ -2,6 +2,7 @@
 
 import re
 from collections.abc import Iterator
+from functools import lru_cache
 from typing import NamedTuple
 
 from ..fault import Fault
@@ -68,11 +69,15 @@ def _is_verb(text: Text, word: Word, way: _Way) -> bool:
     if known and chance + word.chance("INTJ") > 0.99:  # «здравствуй» is listed as an interjection too
         return True
     # Many imperatives are spelled like something else: «пришли», «три», «мой», «полей».
-    sentence = next(sentence for sentence in sentences(text.words) if word in sentence)
-    clause = next(clause for clause in clauses(sentence) if word in clause.words)
+    clause = _clause_of_each_word(text)[word]
     if word not in clause.free or _is_in_noun_phrase(word, clause):
         return False
     return (verbal and not (known and word.mostly("NOUN"))) or _is_command(word, chance, clause)
+
+
+@lru_cache(maxsize=1)
+def _clause_of_each_word(text: Text) -> dict[Word, Clause]:
+    return {word: clause for sentence in sentences(text.words) for clause in clauses(sentence) for word in clause.words}
 
 
 def _is_in_noun_phrase(word: Word, clause: Clause) -> bool:

@@ -46,6 +46,8 @@ def could_be_subject(word: Word, gender: str) -> bool:
         return True
     if word.chance("NOUN|NPRO|ADJF|PRTF nomn|accs") < _RARE or word.mostly("INFN|PRCL|CONJ") or word.lemma == "сам":
         return False
+    if word.russian == "никто":
+        return gender == "masc"
     # A doctor or a director may be a she.
     patterns = [f"NOUN|NPRO|{FULL_ADJECTIVE} {gender}|ms-f", "NOUN anim masc", "NOUN Fixd"]
     return any(word.read_as(f"{pattern} nomn sing") for pattern in patterns)

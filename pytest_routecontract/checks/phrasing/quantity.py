@@ -33,11 +33,14 @@ def quantity(text: Text, quantities: Sequence[str], language: str | None) -> Ite
         if said in right or _is_date_or_time(text, said):
             continue
         for written, fact in given.items():
-            told = any(_agrees(text, other, fact) for other in right)
-            if said.unit.name == fact.unit.name or (not told and _stands_for(text, said, fact)):
+            if _contradicts(text, said, fact, told=any(_agrees(text, other, fact) for other in right)):
                 word = text.quote(said.start, said.end)
                 yield Fault("quantity", f"«{word}» contradicts the case's {written}", word)
                 break
+
+
+def _before(text: Text, said: Quantity) -> str:
+    return text.folded[max(said.start - 60, 0) : said.start]
 
 
 def _measure(quantity: Quantity) -> str:
@@ -47,7 +50,7 @@ def _measure(quantity: Quantity) -> str:
 def _agrees(text: Text, said: Quantity, fact: Quantity) -> bool:
     if _measure(said) != _measure(fact):
         return False
-    before = text.folded[max(said.start - 30, 0) : said.start]
+    before = _before(text, said)
     exact = (1.0, 1.0) if said.unit.name == fact.unit.name and fact.amount % 1 == 0 else (1 - _ROUNDING, 1 + _ROUNDING)
     hedged = (shares for words, shares in _HEDGES.items() if re.search(rf"\b(?:{words}) (?:через |на )?$", before))
     least, most = next(hedged, exact)
@@ -55,8 +58,13 @@ def _agrees(text: Text, said: Quantity, fact: Quantity) -> bool:
     return said.amount * scale * least <= fact.up_to and fact.amount <= said.up_to * scale * most
 
 
-def _stands_for(text: Text, said: Quantity, fact: Quantity) -> bool:
-    """Whether a quantity in another unit takes the place of the case's, rather than speaks of something else."""
+def _contradicts(text: Text, said: Quantity, fact: Quantity, *, told: bool) -> bool:
+    """Whether a quantity takes the place of the case's, rather than speaks of something else."""
+    same_unit = said.unit == fact.unit
+    if told:
+        return same_unit and not _is_advice(text, said)
+    if same_unit:
+        return True
     if said.amount == fact.amount and said.unit.measures != "count":
         return _measure(said) == _measure(fact) or said.amount != 1
     return _measure(said) == _measure(fact) and not _is_advice(text, said)
@@ -64,8 +72,8 @@ def _stands_for(text: Text, said: Quantity, fact: Quantity) -> bool:
 
 def _is_advice(text: Text, said: Quantity) -> bool:
     """«Отдохни пять минут» and «перерыв на пять минут» do not say how long he has worked."""
-    start = max(text.plain.rfind(mark, 0, said.start) for mark in ",.!?;:—")
-    clause = [word for word in text.words if start < word.start < said.start and is_cyrillic(word.plain)]
+    before = Text(re.split("[,.!?;:—]", _before(text, said))[-1])
+    clause = [word for word in before.words if is_cyrillic(word.plain)]
     if not clause or any(word.plain in ("через", "уже") for word in clause):
         return False
     return clause[-1].plain == "на" or any(word.mostly("impr|INFN") for word in clause)
@@ -74,7 +82,7 @@ def _is_advice(text: Text, said: Quantity) -> bool:
 def _is_date_or_time(text: Text, said: Quantity) -> bool:
     if said.unit.name == "years":
         return said.amount > _FIRST_YEAR
-    marked = _CLOCK_BEFORE.search(text.folded, 0, said.start) or _CLOCK_AFTER.match(text.folded, said.end)
+    marked = _CLOCK_BEFORE.search(_before(text, said)) or _CLOCK_AFTER.match(text.folded, said.end)
     return said.unit.name == "h" and marked is not None
 
 

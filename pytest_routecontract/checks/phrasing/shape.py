@@ -11,7 +11,8 @@ from .text import Text, listed
 _LEFTOVERS = {
     "is raw JSON": re.compile(r"""[{\[]\s*["'][^"'\n]*["']\s*[:,\]]|"[A-Za-z_]+"\s*:\s*["\[{\d]"""),
     "is an unfilled template": re.compile(
-        r"\$?\{+[^{}]*\}+|\[(?:[^\W\d][\w ]*|\.\.\.|…)\]|\$[A-Za-z_]\w+|%\(\w+\)[sd]|(?<!\d)%[sd]\b|_{3,}"
+        r"\$?\{{1,3}[^{}]{0,80}\}{1,3}|\[(?:[^\W\d][\w ]{0,40}|\.\.\.|…)\]"
+        r"|\$[A-Za-z_]\w+|%\(\w+\)[sd]|(?<!\d)%[sd]\b|_{3,}"
     ),
     "is markup or an unfilled template": re.compile(r"```|</?\|?(?:[^\W\d][^<>\n]{0,40}|\.\.\.|…)>"),
     "is a program's empty value": re.compile(r"\b(?:undefined|NaN)\b|\A(?:null|None|nil)\Z"),

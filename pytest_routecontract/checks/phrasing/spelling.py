@@ -3,6 +3,7 @@
 import re
 import unicodedata
 from collections.abc import Iterator, Sequence
+from functools import lru_cache
 
 from ...suite.quantities.units import UNITS
 from ...suite.style import SCRIPTS, Style
@@ -29,11 +30,11 @@ def russian(text: Text, vocabulary: Sequence[str]) -> Iterator[Fault]:
 
 def script(text: Text, style: Style) -> Iterator[Fault]:
     language, vocabulary = style.language or "", style.vocabulary
+    # Modifier letters and ordinal indicators (1ª) belong to no script.
+    scripts = (*SCRIPTS[language], "MODIFIER", "MASCULINE", "FEMININE")
 
     def is_foreign(char: str) -> bool:
-        return char.isalpha() and not unicodedata.name(char, "").startswith(
-            (*SCRIPTS[language], "MODIFIER", "MASC", "FEM")
-        )
+        return char.isalpha() and not unicodedata.name(char, "").startswith(scripts)
 
     for word in text.words:
         if any(map(is_foreign, word.plain)) and not _is_degrees(word):
@@ -72,8 +73,10 @@ def _why_not_russian(word: Word) -> str:
 
 def _outside(vocabulary: Sequence[str], text: Text, word: Word, *, inflect: bool = True) -> list[str]:
     """What is left of a word when all that the vocabulary covers is taken out."""
-    letters = list(word.plain)
-    for start, end in text.find(vocabulary, inflect=inflect and is_cyrillic(word.plain)):
-        for place in range(max(start, word.start), min(end, word.end)):
-            letters[place - word.start] = " "
-    return "".join(letters).split()
+    covered = _covered(text, tuple(vocabulary), inflect and is_cyrillic(word.plain))
+    return "".join(" " if place in covered else char for place, char in enumerate(word.plain, word.start)).split()
+
+
+@lru_cache(maxsize=2)
+def _covered(text: Text, vocabulary: tuple[str, ...], inflect: bool) -> frozenset[int]:
+    return frozenset(place for span in text.find(vocabulary, inflect=inflect) for place in range(*span))

@@ -10,6 +10,7 @@ from .predicates import Predicate, could_be_subject, modifies_a_noun, predicates
 from .text import Text, Word
 
 _QUESTION_MARK = re.compile(r"\W*\?")
+_AFTER_SPEECH = re.compile(",[-–—]")
 _OTHER = "somebody else"
 _OBJECTS = {"я": ("меня", "мне", "мной", "мною"), "ты": ("тебя", "тебе", "тобой", "тобою")}
 _SPANS_OF_TIME = ("миг", "час", "день", "вечер", "ночь", "месяц", "год", "век", "раз")
@@ -33,22 +34,22 @@ def personal_predicates(text: Text) -> list[tuple[str, Predicate]]:
     """Each predicate of «я» or «ты», with that pronoun."""
     # Quotation marks around one word are more often irony than speech.
     quoted = {word for words in text.quotations if len(words) > 1 for word in words}
-    return [
-        (parsed.subject, predicate)
-        for sentence in sentences([word for word in text.words if word not in quoted])
-        if _is_question(text, sentence) or any(_PERSONAL.fullmatch(word.russian) for word in sentence)
-        for parsed in _parse_sentence(text, sentence)
-        if parsed.subject in _OBJECTS
-        for predicate in sorted(parsed.predicates, key=lambda each: each.word.start)
-    ]
+    all_sentences = list(sentences([word for word in text.words if word not in quoted]))
+    found = []
+    for previous, sentence in zip([(), *all_sentences], all_sentences, strict=False):
+        question = _QUESTION_MARK.match(text.plain, sentence[-1].end) is not None
+        if question or any(_PERSONAL.fullmatch(word.russian) for word in sentence):
+            for _, subject, its_predicates in _parse_sentence(sentence, previous, question=question):
+                found += [(subject, predicate) for predicate in its_predicates if subject in _OBJECTS]
+    return sorted(found, key=lambda pair: pair[1].word.start)
 
 
-def _parse_sentence(text: Text, sentence: Sequence[Word]) -> list[_Parsed]:
+def _parse_sentence(sentence: Sequence[Word], previous: Sequence[Word], *, question: bool) -> list[_Parsed]:
     earlier: list[_Parsed] = []
     for clause in clauses(sentence):
         parsed = _parse(clause, earlier)
         if parsed.subject is None and parsed.predicates and not any(each.complete for each in earlier):
-            parsed = parsed._replace(subject=_dropped_subject(text, sentence, parsed))
+            parsed = parsed._replace(subject=_dropped_subject(parsed, [*previous, *sentence], question=question))
         earlier.append(parsed)
     return earlier
 
@@ -61,8 +62,10 @@ def _parse(clause: Clause, earlier: Sequence[_Parsed]) -> _Parsed:
     if not found:
         return _Parsed(clause, _OTHER if clause.verb else None, found)
     first = found[0]
-    waiting = _waiting_subject(clause, first, earlier)
-    source = waiting or _coordinated_with(clause, earlier)
+    # A comma and a dash part speech from its author: «я здесь, — ответил».
+    apart = clause.subordinate or _AFTER_SPEECH.match(clause.gap)
+    waiting = None if apart else _waiting_subject(clause, first, earlier)
+    source = None if apart else waiting or _coordinated_with(clause, earlier)
     if not first.sure and not (source and _may_be_predicate(clause, first, source, earlier)):
         return _Parsed(clause, None, [])
     same_gender = source is not None and any(each.gender == first.gender for each in source.predicates)
@@ -101,17 +104,19 @@ def _nouns(clause: Clause, found: Sequence[Predicate]) -> list[Word]:
 
 
 def _is_object(noun: Word, clause: Clause) -> bool:
-    """«Открыл шкаф» and «ждал час», but not «зазвонил телефон»."""
-    if not noun.read_as("accs|gent|LATN|UNKN"):
+    """«Открыл шкаф» and «ждал час», but not «зазвонил телефон» or «наступила ночь»."""
+    if not noun.read_as("accs inan") and noun.chance("accs|gent|LATN|UNKN") < 0.3:
         return False
-    takes_object = any(word.chance("VERB|INFN tran") > 0.3 for word in clause.free)
-    return takes_object or noun.lemma in _SPANS_OF_TIME
+    lasted = noun.lemma in _SPANS_OF_TIME and clause.verb and (clause.verb.mostly("impf") or _is_measured(clause))
+    return bool(lasted) or any(word.chance("VERB|INFN tran") > 0.3 for word in clause.free)
+
+
+def _is_measured(clause: Clause) -> bool:
+    return any(word.lemma in ("весь", "целый") for word in clause.free)
 
 
 def _waiting_subject(clause: Clause, predicate: Predicate, earlier: Sequence[_Parsed]) -> _Parsed | None:
     """A subject that an aside has parted from its predicate: «ты, похоже, забыла»."""
-    if clause.subordinate:
-        return None
     named = None
     for parsed in reversed(earlier):
         if parsed.complete:
@@ -120,8 +125,7 @@ def _waiting_subject(clause: Clause, predicate: Predicate, earlier: Sequence[_Pa
             if not aside or (clause.coordinated and parsed is earlier[-1]):
                 break
         elif parsed.subject:
-            closed = parsed.clause.subordinate and clause.coordinated and clause.gap
-            return None if closed else parsed
+            return None if _is_closed(parsed.clause, clause, adjacent=parsed is earlier[-1]) else parsed
         elif nouns := [] if parsed.clause.subordinate else _nouns(parsed.clause, [predicate]):
             named = named or parsed._replace(subject=_OTHER)
             # The noun may be only a name for a pronoun before it: «ты, мой друг, устал».
@@ -131,6 +135,13 @@ def _waiting_subject(clause: Clause, predicate: Predicate, earlier: Sequence[_Pa
     return named
 
 
+def _is_closed(verbless: Clause, following: Clause, *, adjacent: bool) -> bool:
+    """Whether a clause with no verb is whole as it is: «что ты здесь, и…», «я в восторге, …»."""
+    if following.coordinated:
+        return verbless.subordinate and bool(following.gap)
+    return adjacent and following.gap == "," and len(verbless.free) < len(verbless.words)
+
+
 def _follows_bare_pronoun(parsed: _Parsed, earlier: Sequence[_Parsed]) -> bool:
     before = earlier[: earlier.index(parsed)][-1:]
     return any(all(word.mostly("NPRO|PRCL|CONJ") for word in each.clause.words) for each in before)
@@ -138,8 +149,6 @@ def _follows_bare_pronoun(parsed: _Parsed, earlier: Sequence[_Parsed]) -> bool:
 
 def _coordinated_with(clause: Clause, earlier: Sequence[_Parsed]) -> _Parsed | None:
     """The clause whose subject this one goes on with: «я пришла и села»."""
-    if clause.subordinate:
-        return None
     complete = [parsed for parsed in earlier if parsed.complete]
     # A comma before the conjunction closes a subordinate clause: «я рада, что ты здесь, и сварила кофе».
     if clause.coordinated and clause.gap:
@@ -160,22 +169,16 @@ def _may_be_predicate(clause: Clause, predicate: Predicate, source: _Parsed, ear
     return source is not earlier[-1] or not clause.gap.startswith(",")
 
 
-def _dropped_subject(text: Text, sentence: Sequence[Word], parsed: _Parsed) -> str | None:
+def _dropped_subject(parsed: _Parsed, around: Sequence[Word], *, question: bool) -> str | None:
     """A question is about the listener, and what is done to the listener is done by the speaker."""
     clause, first = parsed.clause, parsed.predicates[0]
-    before = [word for word in text.words if word.start < clause.words[0].start]
-    rest = [word for word in text.words if first.word.start < word.start <= sentence[-1].start]
-    if _has_gender(before, first.gender) or any(could_be_subject(word, first.gender) for word in rest):
+    before, after = around[: around.index(clause.words[0])], around[around.index(first.word) + 1 :]
+    if _has_gender(before, first.gender) or any(could_be_subject(word, first.gender) for word in after):
         return None
-    if _is_question(text, sentence):
+    if question:
         return None if _has_object(clause, "ты") else "ты"
-    return (
-        "я" if not clause.subordinate and (_has_object(clause, "ты") or first.word.russian in ("рад", "рада")) else None
-    )
-
-
-def _is_question(text: Text, sentence: Sequence[Word]) -> bool:
-    return _QUESTION_MARK.match(text.plain, sentence[-1].end) is not None
+    glad = first.word.russian in ("рад", "рада")
+    return "я" if not clause.subordinate and (glad or _has_object(clause, "ты")) else None
 
 
 def _has_gender(words: Sequence[Word], gender: str) -> bool:
