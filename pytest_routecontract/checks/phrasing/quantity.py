@@ -74,7 +74,7 @@ def _is_advice(text: Text, said: Quantity) -> bool:
     """«Отдохни пять минут» and «перерыв на пять минут» do not say how long he has worked."""
     before = Text(re.split("[,.!?;:—]", _before(text, said))[-1])
     clause = [word for word in before.words if is_cyrillic(word.plain)]
-    if not clause or any(word.plain in ("через", "уже") for word in clause):
+    if not clause or re.search(r"\b(?:через|уже|то есть)\b", before.plain):
         return False
     return clause[-1].plain == "на" or any(word.mostly("impr|INFN") for word in clause)
 
