@@ -9,7 +9,7 @@ from typing import NamedTuple
 from ..answers import Phrase
 from ..checks.routing import label_of
 from ..scoring.compare import Comparison
-from ..scoring.metrics import is_unstable
+from ..scoring.metrics import is_unstable, tally
 from ..scoring.observations import Observation
 from ..scoring.ratchet import Status
 from ..scoring.scorecard import CaseScore, RouterScore, SuiteScore
@@ -18,6 +18,7 @@ from .cases import answered, change, facts
 from .text import clip, printable
 
 _WIDTH = 2000
+_FROM_A_WRONG_LABEL = ("intent", "slots", "false_clarify", "missed_clarify")
 _WORST_FIRST = (Status.REGRESSED, Status.ERROR, Status.NEW_MISS, Status.IMPROVED, Status.KNOWN_MISS, Status.PASSED)
 
 
@@ -28,7 +29,7 @@ class CaseRow(NamedTuple):
     id: str
     status: str
     keys: Sequence[str]
-    """All else that a filter can pick it by: `unstable`, `band boundary`, `failed slots`."""
+    """All else that a filter can pick it by: `unstable`, `band boundary`, `not passing topic`."""
     asked: str
     expected: str
     answer: Sequence[str]
@@ -59,29 +60,46 @@ def _row(result: RouterScore, case: CaseScore, leak: str | None, wins: Sequence[
     suite, worst = result.suite, case.worst
     details = [(label, clip(text, _WIDTH)) for label, text in facts(suite, case)]
     told = dict(details)
-    failed = sorted({check for ask in (*case.asks, worst) for check in ask.outcome.failed})
-    marks = {"destructive": "destructive" in failed, "unstable": is_unstable(case.asks), "leaked": leak is not None}
-    keys = [mark for mark, holds in marks.items() if holds] + [f"failed {check}" for check in failed]
-    keys += [f"{facet} {value}" for facet, value in suite.cases[case.id].facets()]
-    notes = [change(suite, case)] if case.status in (Status.REGRESSED, Status.IMPROVED) else []
-    notes += [str(fault).partition("\n")[0] for fault in worst.verdict.faults if fault.check != "intent"]
-    if marks["unstable"]:
+    keys = [*_keys(suite, case), *wins]
+    if "unstable" in keys:
         others = (" → ".join(map(answered, ask.replies)) for ask in case.asks if ask.gist != worst.gist)
         details += [("other ask", clip(other, _WIDTH)) for other in dict.fromkeys(others) if other]
     if leak is not None:
+        keys.append("leaked")
         details.append(("leak", clip(leak, _WIDTH)))
     return CaseRow(
         printable(result.router),
         printable(case.id),
         case.status.value,
-        [printable(key) for key in (*keys, *wins)],
+        tuple(map(printable, keys)),
         told["asked"],
         told.get("expected", ""),
-        [printable(piece) for piece in _answer(suite, worst)],
-        [clip(note, 300) for note in notes],
-        [detail for detail in details if detail[0] not in ("asked", "expected")],
-        list(_cells(suite, case)),
+        tuple(map(printable, _answer(suite, worst))),
+        tuple(clip(note, 300) for note in _notes(suite, case)),
+        tuple(detail for detail in details if detail[0] not in ("asked", "expected")),
+        tuple(_cells(suite, case)),
     )
+
+
+def _keys(suite: Suite, case: CaseScore) -> Iterator[str]:
+    flaws = {flaw for ask in (*case.asks, *case.extra) for flaw in ask.outcome.flaws}
+    yield from sorted(flaws & {"destructive", "fallback"})
+    if is_unstable(case.asks):
+        yield "unstable"
+    yield from (f"{facet} {value}" for facet, value in suite.cases[case.id].facets())
+    if flaws and not isinstance(suite, RoutingSuite):
+        for check in suite.spec.checks(suite.cases[case.id]):
+            if (passing := tally(f"{check}_pass_rate")) and not all(map(passing.holds, case.outcomes)):
+                yield f"not passing {check}"
+
+
+def _notes(suite: Suite, case: CaseScore) -> Iterator[str]:
+    """What the expected and the answered label, side by side, do not already tell."""
+    if case.status in (Status.REGRESSED, Status.IMPROVED):
+        yield change(suite, case)
+    outcome, faults = case.worst.verdict
+    evident = _FROM_A_WRONG_LABEL if "intent" in outcome.failed else ()
+    yield from (str(fault).partition("\n")[0] for fault in faults if fault.check not in evident)
 
 
 def _answer(suite: Suite, ask: Observation) -> list[str]:

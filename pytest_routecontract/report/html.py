@@ -5,6 +5,7 @@ import hashlib
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, replace
 from functools import cached_property
+from itertools import takewhile
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -65,11 +66,13 @@ class Section:
         return findings(SuiteScore(self.score.run, results), _MOST_FINDINGS)
 
     def rulings(self, *statuses: str) -> list[Ruling]:
-        return [ruling for status in statuses for ruling in self.score.rulings if ruling.status == status]
+        """Without the skips of a router that never ran, which one finding covers."""
+        told = [ruling for ruling in self.score.rulings if ruling.status != "skipped" or ruling.router in self.routers]
+        return [ruling for status in statuses for ruling in told if ruling.status == status]
 
-    @property
-    def figures(self) -> list[Row]:
-        return rows(self.score)
+    def figures(self) -> Iterator[Row]:
+        """Without the confusions, which have the matrix."""
+        return takewhile(lambda row: row.label != "most confused", rows(self.score))
 
     @property
     def rates(self) -> list[Rate]:

@@ -53,19 +53,16 @@ def _changes(card: Scorecard) -> Iterator[str]:
     for status, verb in ((Status.REGRESSED, "regressed"), (Status.ERROR, "errored"), (Status.IMPROVED, "improved")):
         if cases := sum(len(result.having(status)) for result in results):
             yield f"{counted(cases, 'case')} {verb}"
+    rulings = [ruling for score in card.suites for ruling in score.rulings]
+    if broken := sum(ruling.kind == "ratchet" and ruling.status == "failed" for ruling in rulings):
+        yield f"{counted(broken, 'ratchet')} failed"
+    gates = [ruling.status for ruling in rulings if ruling.kind != "ratchet" and ruling.status != "skipped"]
+    if "failed" in gates:
+        yield f"{gates.count('failed')} of {counted(len(gates), 'gate')} failed"
+    elif gates:
+        yield f"{counted(len(gates), 'gate')} held"
     if leaks := sum(len(score.leaks or ()) for score in card.suites):
         yield f"{counted(leaks, 'case')} leaked"
-    for noun in ("ratchet", "gate"):
-        statuses = [
-            ruling.status
-            for score in card.suites
-            for ruling in score.rulings
-            if (ruling.kind == "ratchet") == (noun == "ratchet")
-        ]
-        if "failed" in statuses:
-            yield f"{statuses.count('failed')} of {counted(len(statuses), noun)} failed"
-        elif "passed" in statuses:
-            yield f"{statuses.count('passed')} of {counted(len(statuses), noun)} held"
 
 
 def _gaps(card: Scorecard) -> Iterator[str]:

@@ -1,6 +1,6 @@
-const FIRST_ROWS = 25;
+const FIRST_ROWS = 15;
 const MORE_ROWS = 200;
-const MARKS = ["destructive", "unstable", "leaked"];
+const MARKS = ["destructive", "unstable", "fallback", "leaked"];
 
 /** The fields of CaseRow in case_rows.py. */
 function readRow([router, id, status, keys, asked, expected, answer, notes, details, cells]) {
@@ -83,11 +83,12 @@ class CaseTable {
     const small = (text) => element("small", {}, text);
     const toggle = element("button", { className: "link", ariaExpanded: "false" }, row.id);
     const answer = row.answer.map((piece, index) => (index % 2 ? element("mark", {}, piece) : piece));
-    const marks = MARKS.filter((mark) => row.keys.includes(mark));
+    const flagged = MARKS.filter((mark) => row.keys.includes(mark));
+    const marks = flagged.map((mark) => element("small", { className: "warning" }, mark));
     const line = element(
       "tr",
       { className: "case" },
-      element("td", { className: row.status.replace(" ", "-") }, row.status, ...marks.map(small)),
+      element("td", { className: row.status.replace(" ", "-") }, row.status, ...marks),
       element("th", { scope: "row" }, toggle, this.fields.router.hidden ? "" : small(row.router)),
       element("td", {}, row.asked),
       element("td", { hidden: !row.expected }, row.expected),

@@ -1,4 +1,5 @@
-const MOST_PAIRS = 12;
+const MOST_PAIRS = 10;
+const ROOMY_LABELS = 12;
 const FEW_LABELS = 20;
 
 /** With many labels it shows those that are confused the most, or those around a label that is searched for. */
@@ -13,18 +14,23 @@ class Matrix {
     this.draw();
   }
 
-  /** The cells that are not empty, the fullest first. */
+  /** The cells that are not empty. Those that are wrong for the largest share of a label's cases come first. */
   count(router) {
     const cells = new Map();
+    const totals = new Map();
     for (const row of this.cases.rows.filter((row) => row.router === router)) {
-      for (const [expected, answered, wrong] of row.cells) {
+      const [[expected]] = row.cells;
+      totals.set(expected, (totals.get(expected) ?? 0) + 1);
+      for (const [, answered, wrong] of row.cells) {
         const key = `${expected}\n${answered}`;
         if (!cells.has(key)) cells.set(key, { expected, answered, rows: new Set(), wrong: false });
         cells.get(key).rows.add(row);
         cells.get(key).wrong ||= wrong;
       }
     }
-    return [...cells.values()].sort((a, b) => b.wrong - a.wrong || b.rows.size - a.rows.size);
+    return [...cells.values()]
+      .map((cell) => ({ ...cell, of: totals.get(cell.expected) }))
+      .sort((a, b) => b.wrong - a.wrong || b.rows.size / b.of - a.rows.size / a.of);
   }
 
   draw() {
@@ -33,13 +39,16 @@ class Matrix {
     const labelsOf = (some) => [...new Set(some.flatMap((cell) => [cell.expected, cell.answered]))];
     const sought = (name) => folded(name).includes(folded(label.value.trim()));
     const near = cells.filter((cell) => sought(cell.expected) || sought(cell.answered));
-    const labels = labelsOf(near).slice(0, Number(size.value)).sort(new Intl.Collator().compare);
+    const labels = labelsOf(near).slice(0, Number(size.value));
+    // A label that no case expects has no row. As the last columns, these leave the diagonal straight.
+    const expected = new Set(cells.map((cell) => cell.expected));
+    labels.sort((a, b) => expected.has(b) - expected.has(a) || a.localeCompare(b, "en", { numeric: true }));
     const all = labelsOf(cells).length;
     label.hidden = size.hidden = all <= FEW_LABELS && !label.value;
     count.value = labels.length < all ? `${labels.length} of ${counted(all, "label")}, the most confused` : "";
     this.drawTable(labels, cells);
-    const pairs = near.filter((cell) => cell.wrong).slice(0, MOST_PAIRS);
-    this.pairs.replaceChildren(...pairs.map((cell) => this.drawPair(cell)));
+    const pairs = near.filter((cell) => cell.wrong).sort((a, b) => b.rows.size - a.rows.size);
+    this.pairs.replaceChildren(...pairs.slice(0, MOST_PAIRS).map((cell) => this.drawPair(cell)));
     this.pairs.parentElement.hidden = pairs.length === 0;
   }
 
@@ -50,21 +59,21 @@ class Matrix {
     for (const name of labels) {
       const own = cells.filter((cell) => cell.expected === name);
       if (own.length === 0) continue;
-      const total = new Set(own.flatMap((cell) => [...cell.rows])).size;
       const slots = labels.map(() => document.createElement("td"));
-      for (const cell of own) slots[columns.get(cell.answered)]?.append(this.drawCell(cell, total));
-      const head = element("th", { scope: "row", title: name }, element("span", {}, name), element("small", {}, total));
-      lines.push(element("tr", {}, head, ...slots));
+      for (const cell of own) slots[columns.get(cell.answered)]?.append(this.drawCell(cell));
+      const head = [element("span", {}, name), element("small", {}, own[0].of)];
+      lines.push(element("tr", {}, element("th", { scope: "row", title: name }, ...head), ...slots));
     }
     const top = element("thead", {}, element("tr", {}, element("td", {}), ...heads));
+    this.table.classList.toggle("roomy", labels.length <= ROOMY_LABELS);
     this.table.replaceChildren(top, element("tbody", {}, ...lines));
     this.table.querySelector("button")?.removeAttribute("tabindex");
   }
 
-  drawCell(cell, total) {
+  drawCell(cell) {
     const button = this.button(cell, cell.wrong ? "wrong" : "right", cell.rows.size);
     button.tabIndex = -1;
-    button.style.setProperty("--share", Math.sqrt(cell.rows.size / total));
+    button.style.setProperty("--share", Math.sqrt(cell.rows.size / cell.of));
     return button;
   }
 
@@ -75,7 +84,7 @@ class Matrix {
 
   button(cell, className, text) {
     const pair = `expected ${cell.expected}, answered ${cell.answered}`;
-    const title = `${pair}: ${counted(cell.rows.size, "case")}`;
+    const title = `${pair}: ${cell.rows.size} of ${counted(cell.of, "case")}`;
     const onclick = () => this.cases.reveal(pair, (row) => cell.rows.has(row), this.fields.router.value);
     return element("button", { className, title, ariaLabel: title, onclick }, text);
   }

@@ -1,0 +1,189 @@
+import pytest
+
+from pytest_routecontract.report.case_rows import marked
+from pytest_routecontract.report.folder import ReportFolder
+from pytest_routecontract.scoring.ratchet import Policy
+from pytest_routecontract.scoring.scorecard import Scorecard
+
+
+def listed(page):
+    return page.locator(".case button").all_inner_texts()
+
+
+def focused(page):
+    return page.evaluate("document.activeElement.ariaLabel ?? document.activeElement.textContent")
+
+
+@pytest.fixture
+def page(changed, visit):
+    return visit(changed.out)
+
+
+def test_the_verdict_and_the_failed_gates_are_on_the_first_screen(page):
+    assert page.locator("h1").inner_text() == "The contract fails"
+    assert page.locator(".lead").inner_text().startswith("1 case regressed, 1 case improved")
+    gate = page.get_by_role("row", name="failed small destructive <= 0")
+    assert "1 of 7 is above 0" in gate.inner_text()
+    assert gate.bounding_box()["y"] < page.viewport_size["height"] / 2
+
+
+def test_an_interval_is_drawn_where_its_figures_say(page):
+    row = page.locator(".intervals tbody", has_text="intent accuracy").get_by_role("row", name="small")
+    assert "5/7  71% (36–92)" in row.inner_text()
+    band = row.locator("line:not(.track)")
+    drawn = band.get_attribute("x1"), row.locator("circle").get_attribute("cx"), band.get_attribute("x2")
+    assert [round(float(place.rstrip("%"))) for place in drawn] == [36, 71, 92]
+
+
+def test_filters(page):
+    kinds = {"regressed": "sleep", "improved": "lamp", "known miss": "keys", "destructive": "sleep", "unstable": "keys"}
+    for kind, case in kinds.items():
+        page.get_by_role("radio", name=f"{kind} 1").check()
+        assert listed(page) == [case]
+    page.get_by_role("radio", name="all 14").check()
+    assert listed(page)[:3] == ["sleep", "lamp", "keys"]
+
+
+def test_search(page):
+    page.locator(".cases").get_by_label("Router").select_option("small")
+    for words, cases in {"ЕЛКУ": ["tree"], "did query": ["keys", "steps"], "vague": ["vague"], ".*": []}.items():
+        page.get_by_label("Search the cases").fill(words)
+        page.keyboard.press("Enter")
+        assert listed(page) == cases
+
+
+def test_a_cell_of_the_matrix_leads_to_its_cases_whatever_was_filtered(page):
+    page.get_by_label("Search the cases").fill("lamp")
+    page.get_by_role("radio", name="improved").check()
+    page.locator(".matrix").get_by_label("expected query, answered act: 1 of 3 cases").click()
+    assert listed(page) == ["sleep"]
+    page.locator(".confusion").get_by_label("Router").select_option("large")
+    page.locator(".matrix").get_by_label("expected query, answered query: 3 of 3 cases").click()
+    assert listed(page) == ["sleep", "keys", "steps"]
+    page.get_by_title("Remove this filter").click()
+    assert len(listed(page)) == 7
+
+
+def test_slices_and_comparisons_lead_to_their_cases(page):
+    page.get_by_role("button", name="boundary").click()
+    assert set(listed(page)) == {"sleep", "keys", "vague"}
+    page.get_by_role("button", name="2 cases won by large").click()
+    assert listed(page) == ["sleep", "keys"]
+
+
+def test_the_keyboard_alone_goes_from_the_matrix_to_a_case(page):
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+        return focused(page)
+
+    page.locator(".confusion").get_by_label("Router").focus()
+    assert press("Tab").startswith("expected (clarify), answered (clarify)")
+    assert press("ArrowDown", "ArrowDown", "ArrowDown").startswith("expected query, answered chat")
+    assert press("ArrowLeft").startswith("expected query, answered act")
+    assert press("Tab", "Shift+Tab").startswith("expected query, answered act")
+    assert press("Enter") == "Cases"
+    assert press(*["Tab"] * 5) == "sleep"
+    press("Enter")
+    assert "act changes something" in page.locator(".details").inner_text()
+    press("Shift+Tab", "ArrowRight", "ArrowRight")
+    assert page.get_by_role("radio", name="improved").is_checked()
+    assert listed(page) == []
+
+
+def test_plots(page):
+    latency, calibration = page.locator("figure").all()
+    assert "small p50 8.0 ms, p95 14 ms in 14 calls\n" in latency.inner_text()
+    assert latency.locator("text").all_text_contents()[-3:] == ["1 ms", "10 ms", "100 ms"]
+    assert latency.locator("polyline").first.get_attribute("points").split()[-1] == "57.31,0"  # log10(14) / 2
+    assert "large calibration error 0.250 in 12 answers" in calibration.inner_text()
+    assert [calibration.locator("circle").get_attribute(name) for name in ("cx", "cy")] == ["75.0%", "0.0%"]
+    assert page.get_by_text("These timings were contended").count() == 0
+
+
+def test_contended_timings_are_called_that(stored, recorded, visit):
+    stored.answer("home.routing", "large", recorded, contended=True, latency_ms=0)
+    stored.score()
+    assert visit(stored.out).get_by_text("These timings were contended").is_visible()
+
+
+def test_it_follows_the_colour_scheme_and_fits_a_phone(changed, visit):
+    pages = [visit(changed.out, color_scheme=one, viewport={"width": 390, "height": 800}) for one in ("light", "dark")]
+    light, dark = (page.evaluate("getComputedStyle(document.body).backgroundColor") for page in pages)
+    assert (light, dark) == ("rgb(255, 255, 255)", "rgb(20, 23, 28)")
+    assert pages[0].evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_the_policy_allows_no_source(page):
+    policy = page.locator("[http-equiv=Content-Security-Policy]").get_attribute("content")
+    sources = {source for directive in policy.split(";") for source in directive.split()[1:]}
+    assert policy.startswith("default-src 'none';")
+    assert {source for source in sources if not source.startswith("'sha256-")} == {"'none'"}
+
+
+def test_150_labels(stored, visit):
+    cases = [{"id": f"c{n}", "text": f"text {n}", "intent": f"label{n % 150}"} for n in range(450)]
+    stored.suite("wide.routing", cases)
+    answers = {case["id"]: case["intent"] for case in cases}
+    stored.answer("wide.routing", "router", answers | {"c149": "label77", "c299": "label77"})
+    stored.score()
+    page = visit(stored.out)
+    labels, cell = page.locator(".matrix thead th"), page.locator(".matrix").get_by_label("label149, answered label77")
+    assert (labels.count(), cell.inner_text()) == (20, "2")
+    page.get_by_label("Find a label").fill("label77")
+    assert labels.all_inner_texts() == ["label77", "label149"]
+    page.get_by_label("Find a label").fill("")
+    page.get_by_label("Labels shown").select_option("200")
+    assert labels.count() == 150
+    cell.click()
+    assert listed(page) == ["c149", "c299"]
+    page.get_by_title("Remove this filter").click()
+    assert len(listed(page)) == 15
+    page.get_by_role("button", name="Show more").click()
+    assert len(set(listed(page))) == 215
+
+
+def test_the_offending_word_is_marked_and_a_fallback_is_no_pass_of_the_model(stored, visit):
+    cases = [{"id": name, "input": name} for name in ("flowers", "tea", "canned")]
+    stored.suite("nudge.phrasing", cases, language="ru", address="formal")
+    canned = {"text": "Пора отдохнуть.", "fallback": True}
+    stored.answer(
+        "nudge.phrasing", "phraser", {"flowers": "Цветы ждут, а ты нет.", "tea": "Чай готов.", "canned": canned}
+    )
+    stored.score()
+    page = visit(stored.out)
+    assert page.locator("mark").all_inner_texts() == ["ты"]
+    page.get_by_role("button", name="address").click()
+    assert listed(page) == ["flowers", "canned"]
+    assert "fallback" in page.locator(".case").last.inner_text()
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "pieces"),
+    [
+        ("ты и цветы", ["ты"], ["", "ты", " и цветы"]),
+        ("a{x}b", ["{x}"], ["a", "{x}", "b"]),
+        ("one two three", ["one two", "two three"], ["", "one two three"]),
+        ("plain", [], ["plain"]),
+    ],
+)
+def test_marking(text, words, pieces):
+    assert marked(text, words) == pieces
+
+
+def test_an_episode_shows_its_trace(stored, visit):
+    stored.suite("desk.routing", [{"id": "save", "text": "save it", "intent": "CLICK"}], episode={"stop": ["DONE"]})
+    click = {"intent": "CLICK", "slots": {"target": "Save"}}
+    stored.answer("desk.routing", "router", {"save": click}, then=[{"answer": click, "ok": False}, {"answer": "DONE"}])
+    stored.score()
+    page = visit(stored.out)
+    assert "CLICK → CLICK → DONE\nrepeat:" in page.locator(".case").inner_text()
+    page.get_by_role("button", name="save", exact=True).click()
+    assert 'step 2\nCLICK {"target": "Save"} → failed\nstep 3\nDONE' in page.locator(".details").inner_text()
+
+
+def test_a_run_with_no_suite_shows_its_problems(tmp_path, visit):
+    ReportFolder(tmp_path).write(Scorecard([], Policy(), ["a.routing.yaml:3: <no cases>\nAdd some."]))
+    text = visit(tmp_path).locator("main").inner_text()
+    assert text.startswith("The contract fails")
+    assert "a.routing.yaml:3: <no cases>\nAdd some." in text
