@@ -2,9 +2,10 @@
 
 import argparse
 import json
-from collections.abc import Iterator, Sequence
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
+from ..checks.leaks import normalized
 from ..report import calibration as tables
 from ..report.findings import Finding
 from ..report.text import printable
@@ -69,9 +70,15 @@ class _Run:
                 return result
         raise InputError(self.path, f"{name!r} did not answer these cases here. Record both routers in one run.")
 
-    def inputs(self) -> dict[str, str]:
-        cases = self.result.suite.cases
-        return {json.dumps(cases[case.id].inputs(), sort_keys=True): case.id for case in self.result.cases}
+    def shared_with(self, other: "_Run", fold: Callable[[str], str]) -> list[str]:
+        """The ids of our cases whose input, with its text folded, the other run has too."""
+
+        def inputs(run: _Run) -> dict[str, str]:
+            given = {case.id: run.result.suite.cases[case.id].inputs() for case in run.result.cases}
+            return {case: json.dumps({**one, "text": fold(one["text"])}, sort_keys=True) for case, one in given.items()}
+
+        theirs = set(inputs(other).values())
+        return [case for case, given in inputs(self).items() if given in theirs]
 
     def __str__(self) -> str:
         return f"{self.result.suite.name} ({counted(len(self.result.cases), 'case')})"
@@ -79,7 +86,7 @@ class _Run:
 
 def run(args: argparse.Namespace) -> int:
     first, second = _Run(args.choose_on, args), _Run(args.judge_on, args) if args.judge_on else None
-    if second and (shared := [case for key, case in second.inputs().items() if key in first.inputs()]):
+    if second and (shared := second.shared_with(first, str)):
         problem = f"the runs overlap in {counted(len(shared), 'case')} ({some(shared)})"
         raise InputError(second.path, f"{problem}. Judge the gate on cases that it was not chosen on.")
     limits = [Limit(name, high=bound) for name, bound in args.max] + [
@@ -106,6 +113,8 @@ def _choice(chosen: Point | None, first: _Run, second: _Run | None) -> Iterator[
     if second:
         yield f"judged on {second}"
         yield from tables.figures(at(second.answers, chosen.signal, chosen.threshold))
+        if alike := second.shared_with(first, normalized):
+            yield f"  in both runs, but for case or punctuation: {some(alike)}"
     else:
         yield "These figures flatter the gate. Give a second run, on other cases, to judge it."
     last = second or first

@@ -1,5 +1,7 @@
 """Handing the latencies that were measured anyway to pytest-benchmark, for its table, its JSON and its comparisons."""
 
+import contextlib
+from collections.abc import Iterable, Iterator
 from types import SimpleNamespace
 
 import pytest
@@ -7,6 +9,17 @@ import pytest
 from ..report.text import printable
 from ..scoring.metrics import latencies
 from ..scoring.scorecard import SuiteScore
+
+
+@contextlib.contextmanager
+def as_benchmarks(config: pytest.Config, items: Iterable[pytest.Function]) -> Iterator[None]:
+    """During selection, --benchmark-only skips each test that does not name the `benchmark` fixture."""
+    named = {item: item.fixturenames for item in items} if config.getoption("benchmark_only", False) else {}
+    for item, names in named.items():
+        item.fixturenames = [*names, "benchmark"]
+    yield
+    for item, names in named.items():
+        item.fixturenames = names
 
 
 def offer_to_benchmark(config: pytest.Config, file: str, score: SuiteScore) -> None:

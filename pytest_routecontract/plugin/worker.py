@@ -8,6 +8,7 @@ import pytest
 
 from ..suite.cases import FACETS
 from ..suite.errors import suggest
+from .benchmark import as_benchmarks
 from .items import CaseItem, HeldoutItem, SealedItem
 from .state import PARCEL
 
@@ -43,7 +44,8 @@ class Worker:
             self._config.hook.pytest_collectreport(report=pytest.CollectReport("-m", "failed", problem, []))
             items.clear()
             self._config.option.markexpr = ""
-        yield
+        with as_benchmarks(self._config, (item for item in items if isinstance(item, CaseItem))):
+            yield
         if dropped := self._beyond_shard_or_limit(items):
             items[:] = [item for item in items if item not in dropped]
             self._config.hook.pytest_deselected(items=list(dropped))
@@ -101,5 +103,9 @@ class Worker:
 def _keep_sealed(report: pytest.TestReport) -> None:
     """Captured output, and the arguments in a traceback, would show the cases."""
     report.sections = []
-    if report.when == "call" and report.failed:
-        report.longrepr = "the test was stopped, as by a timeout. The set is sealed: reproduce it on an open suite."
+    if report.when == "call" and not report.passed:
+        report.outcome, report.longrepr = (
+            "failed",
+            "a timeout, skip or fail stopped it. Reproduce that on an open suite.",
+        )
+        vars(report).pop("wasxfail", None)

@@ -120,10 +120,10 @@ def _to_record(result: RouterScore) -> Iterator[Finding]:
 
 def compared(comparison: Comparison, most: int | None) -> list[Finding]:
     a, b = comparison.a, comparison.b
-    low, high = (f"{bound * 100:+.1f}" for bound in comparison.interval)
+    lead, low, high = (f"{rate * 100:+.1f}" for rate in (comparison.difference, *comparison.interval))
     p_value = "p < 0.0001" if comparison.p_value < 0.0001 else f"p = {comparison.p_value:.3g}"
     lines = [
-        f"{b} against {a}: {comparison.verdict}, {comparison.difference * 100:+.1f} points ({low} to {high}), {p_value}",
+        f"{b} against {a}: {comparison.verdict}, {lead} points ({low} to {high}), {p_value}",
         f"  of {counted(comparison.cases, 'case')}, only {a} gets {len(comparison.only_a)} right, "
         f"only {b} {len(comparison.only_b)}; "
         + (

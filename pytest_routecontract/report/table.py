@@ -1,6 +1,8 @@
 """A suite's figures as rows, with a cell for each router."""
 
 from collections.abc import Callable, Iterator, Sequence
+from functools import partial
+from itertools import groupby
 from typing import NamedTuple
 
 from ..scoring.metrics import Measure, headline
@@ -50,7 +52,7 @@ class _Table:
 
     def top(self, label: str) -> Row:
         name = headline(self.score.suite)
-        return self.row(label, lambda result: share(result.metrics[name]) + _arrows(result))
+        return self.row(label, lambda result: _with_arrows(result.metrics[name], result))
 
     def routing(self) -> Iterator[Row]:
         suite = self.score.suite
@@ -81,9 +83,8 @@ class _Table:
         checks = dict.fromkeys(
             name for result in self.results for name in result.metrics if name.endswith("_pass_rate")
         )
-        yield self.row("checks", lambda result: "passed by the model")
         for name in checks:
-            yield self.metric(name.removesuffix("_pass_rate"), name, fraction, nested=True)
+            yield self.row(name.removesuffix("_pass_rate"), partial(_failing, name), nested=True)
 
     def slices(self) -> Iterator[Row]:
         """Every slice, or else the few weakest bands."""
@@ -148,9 +149,17 @@ class _Table:
             yield Row("" if rank else "most confused", cells)
 
 
-def _arrows(result: RouterScore) -> str:
+def _with_arrows(measure: Measure, result: RouterScore) -> str:
     moves = (("▼", result.having(Status.REGRESSED)), ("▲", result.having(Status.IMPROVED)))
-    return "".join(f"  {arrow} {len(cases)}" for arrow, cases in moves if cases)
+    arrows = "".join(f"  {arrow} {len(cases)}" for arrow, cases in moves if cases)
+    return f"{fraction(measure)}  {percent(measure.value)}{arrows}" if arrows else share(measure)
+
+
+def _failing(rate: str, result: RouterScore) -> str:
+    """Of the cases that a check applies to, those that failed it."""
+    check = rate.removesuffix("_pass_rate")
+    failing = sum(check in outcome.failed for case in result.cases for outcome in case.outcomes) / result.repeats
+    return f"{number(failing)}/{result.metrics[rate].of}" if rate in result.metrics else ""
 
 
 def _without(result: RouterScore, leaked: set[str]) -> str:
@@ -159,7 +168,10 @@ def _without(result: RouterScore, leaked: set[str]) -> str:
 
 
 def _latency(result: RouterScore) -> str:
-    return " / ".join(duration(result.metrics[name].value) for name in LATENCY_METRICS if name in result.metrics)
+    """A unit is written once for the figures that share it."""
+    times = [duration(result.metrics[name].value).split() for name in LATENCY_METRICS if name in result.metrics]
+    by_unit = groupby(times, key=lambda time: time[1])
+    return " / ".join(f"{' / '.join(figure for figure, _ in same)} {unit}" for unit, same in by_unit)
 
 
 def _money(amount: float) -> str:

@@ -59,7 +59,7 @@ def _scored(suite: RoutingSuite, ask: Observation, weight: float) -> Scored:
     if (score := top[0] if top else decision.confidence) is not None:
         signals["score"] = score
     if len(top) == 2:
-        signals["margin"] = top[0] - top[1]
+        signals["margin"] = round(top[0] - top[1], 12)
     if decision.refused and scores:  # the recorded run had a gate of its own
         decision = dataclasses.replace(decision, intent=max(scores, key=scores.__getitem__), clarify=False)
     answered, gated = (judge(suite, ask.case, [Reply(answer)]).outcome for answer in (decision, Decision()))

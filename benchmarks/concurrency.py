@@ -1,0 +1,69 @@
+"""A whole pytest run against a loopback server that takes 100 ms a call: serial, and with --route-concurrency=8.
+
+Usage: python benchmarks/concurrency.py
+"""
+
+import json
+import subprocess
+import sys
+import tempfile
+import threading
+import time
+from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
+from pathlib import Path
+
+CASES = 480
+CONFTEST = """
+import pytest
+from pytest_routecontract import HttpRouter
+
+@pytest.fixture(scope="session")
+def router():
+    with HttpRouter("http://127.0.0.1:{port}") as router:
+        yield router
+"""
+
+
+class Slow(BaseHTTPRequestHandler):
+    protocol_version = "HTTP/1.1"
+    disable_nagle_algorithm = True
+
+    def do_POST(self):
+        self.rfile.read(int(self.headers["Content-Length"]))
+        time.sleep(0.1)
+        body = b'{"intent": "chat"}'
+        self.send_response(200)
+        self.send_header("Content-Length", str(len(body)))
+        self.end_headers()
+        self.wfile.write(body)
+
+    def log_message(self, *args):
+        """Keep quiet."""
+
+
+class Server(ThreadingHTTPServer):
+    request_queue_size = 64
+
+
+def seconds(folder, concurrency):
+    started = time.perf_counter()
+    command = [sys.executable, "-m", "pytest", f"--route-concurrency={concurrency}"]
+    subprocess.run(command, cwd=folder, check=True, capture_output=True)
+    return time.perf_counter() - started
+
+
+def main():
+    with Server(("127.0.0.1", 0), Slow) as server, tempfile.TemporaryDirectory() as folder:
+        threading.Thread(target=server.serve_forever, daemon=True).start()
+        cases = [{"text": f"case {number}", "intent": "chat"} for number in range(CASES)]
+        Path(folder, "slow.routing.json").write_text(json.dumps({"cases": cases}), "utf-8")
+        Path(folder, "conftest.py").write_text(CONFTEST.format(port=server.server_port), "utf-8")
+        serial, concurrent = seconds(folder, 1), seconds(folder, 8)
+        server.shutdown()
+    print(
+        f"{CASES} cases: serial {serial:.1f} s, 8 at once {concurrent:.1f} s, {serial / concurrent:.1f} times as fast"
+    )
+
+
+if __name__ == "__main__":
+    main()

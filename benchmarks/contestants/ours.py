@@ -1,0 +1,7 @@
+import pytest
+from table import route
+
+
+@pytest.fixture(scope="session")
+def router():
+    return route

@@ -1,0 +1,102 @@
+"""Whole-process CPU time and peak memory, beside hand-written pytest and the peers. Needs a Unix.
+
+Usage: python benchmarks/speed.py DATA_FOLDER, with pytest-evals and pydantic-evals installed
+"""
+
+import argparse
+import json
+import os
+import shutil
+import subprocess
+import sys
+import tempfile
+from pathlib import Path
+from statistics import median
+
+PYTEST = ["-m", "pytest", "-q"]
+OURS = [*PYTEST, "-p", "routecontract", "-p", "ours", "-m", "routing"]
+SCORE = ["-c", "import sys; from pytest_routecontract.cli import main; sys.exit(main())", "score", "out"]
+EVALS = ["-p", "pytest_evals.plugin", "-p", "pytest_harvest.plugin", "--run-eval", "--run-eval-analysis"]
+# Whole runs vary by more than the entry point costs, so its import is timed from inside.
+ENTRY = (
+    "import pytest, time; t = time.process_time(); import pytest_routecontract.entry; print(time.process_time() - t)"
+)
+
+# name: the folder, the arguments to Python, and the exit status that shows that it did its work
+RUNS = {
+    "ours": ("5500", OURS, 0),
+    "parametrize": ("5500", [*PYTEST, "by_hand.py"], 0),
+    "pytest-evals": ("5500", [*PYTEST, *EVALS, "with_pytest_evals.py"], 0),
+    "pydantic-evals, plugin": ("5500", [*PYTEST, "-p", "pydantic_evals.pytest", "with_pydantic_evals.py"], 0),
+    "pydantic-evals, script": ("5500", ["with_pydantic_evals.py"], 0),
+    "ours, first run": ("first", OURS, 1),
+    "routecontract score": ("5500", SCORE, 0),
+    "ours, 55,000 cases": ("55000", OURS, 0),
+    "ours, 80 cases": ("80", OURS, 0),
+    "parametrize, 80 cases": ("80", [*PYTEST, "by_hand.py"], 0),
+    "the same, with us installed": ("80", [*PYTEST, "-p", "routecontract", "by_hand.py"], 0),
+}
+
+
+def measure(folder, arguments, status):
+    """Seconds of CPU, and peak megabytes. Each contestant loads its own plugins and no others."""
+    environment = {name: value for name, value in os.environ.items() if name != "CI" and "LOGFIRE" not in name}
+    environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "OTEL_SDK_DISABLED": "true"}
+    with (folder / "output.txt").open("wb") as output:
+        process = subprocess.Popen([sys.executable, *arguments], cwd=folder, env=environment, stdout=output)
+        _, ending, usage = os.wait4(process.pid, 0)
+    process.returncode = os.waitstatus_to_exitcode(ending)
+    if process.returncode != status:
+        sys.exit(f"{arguments} exited with {process.returncode}:\n{(folder / 'output.txt').read_text('utf-8')[-2000:]}")
+    return usage.ru_utime + usage.ru_stime, usage.ru_maxrss / (2**20 if sys.platform == "darwin" else 2**10)
+
+
+def lay_out(root, data):
+    cases = [json.loads(line) for line in (data / "clinc150/test.jsonl").read_text("utf-8").splitlines()]
+    tenfold = [case | {"id": f"{case['id']}-{n}", "text": f"{case['text']} {n}"} for n in range(10) for case in cases]
+    for name, chosen in {"5500": cases, "first": cases, "55000": tenfold, "80": cases[::68][:80]}.items():
+        folder = shutil.copytree(Path(__file__).parent / "contestants", root / name)
+        (folder / "cases.jsonl").write_text("".join(json.dumps(case) + "\n" for case in chosen), "utf-8")
+        (folder / "clinc.routing.yaml").write_text("cases: cases.jsonl\n", "utf-8")
+        (folder / "pytest.ini").write_text("[pytest]\n", "utf-8")
+        if name != "first":
+            measure(folder, [*OURS, "--route-update", *(["--route-report=out"] if name == "5500" else [])], 0)
+
+
+def main():
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path)
+    parser.add_argument("--rounds", type=int, default=3)
+    args = parser.parse_args()
+    samples = {name: [] for name in RUNS}
+    with tempfile.TemporaryDirectory() as scratch:
+        lay_out(Path(scratch), args.data)
+        for _ in range(args.rounds):
+            for name, (folder, *run) in RUNS.items():
+                samples[name].append(measure(Path(scratch, folder), *run))
+    cpu, peak = ({name: median(run[part] for run in runs) for name, runs in samples.items()} for part in (0, 1))
+    for name in RUNS:
+        print(f"{name:30}{cpu[name]:7.2f} s{peak[name]:6.0f} MB")
+    print(f"\n{'':55}{'CPU':>6}{'memory':>8}   target")
+    for ours, other, target in [
+        ("ours", "parametrize", 0.8),
+        ("ours", "pytest-evals", 1),
+        ("ours", "pydantic-evals, plugin", 1),
+        ("ours, first run", "ours", 1.3),
+        ("routecontract score", "pydantic-evals, script", 0.25),
+        ("ours, 55,000 cases", "ours", 11),
+    ]:
+        ratio = cpu[ours] / cpu[other]
+        verdict = "met" if ratio <= target else "MISSED"
+        print(f"{f'{ours} / {other}':55}{ratio:6.2f}{peak[ours] / peak[other]:8.2f}   {target} {verdict}")
+    entry = median(float(subprocess.check_output([sys.executable, "-c", ENTRY])) for _ in range(9))
+    for name, figure, target, unit in [
+        ("peak memory at 55,000 cases", peak["ours, 55,000 cases"], 500, "MB"),
+        ("80 cases, over parametrize", cpu["ours, 80 cases"] - cpu["parametrize, 80 cases"], 0.3, "s"),
+        ("importing the entry point, in a run with no suite", entry * 1000, 10, "ms"),
+    ]:
+        print(f"{name:55}{figure:6.3g} {unit:7}   {target} {'met' if figure <= target else 'MISSED'}")
+
+
+if __name__ == "__main__":
+    main()
