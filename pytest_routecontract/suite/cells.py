@@ -12,10 +12,19 @@ _NAME = r"[^\W\d][\w .-]*"
 _ROLE = r"(user|assistant|system|tool|bot)\s*:"
 
 
+class NoResult(str):
+    """The address of a workbook's formula that gave no value. It is a fault only in a column that is read."""
+
+    __slots__ = ()
+
+
 def read_cell(key: str, cell: Any, place: Place) -> Any:
     """The value of a case's `key`, as it would be written in the suite itself."""
+    if isinstance(cell, NoResult):
+        remedy = "Correct it and save the file in a spreadsheet program, or format the cell as text"
+        raise InputError(place, f"the formula in {cell} has no result. {remedy}")
     if isinstance(cell, dict):  # gathered from a column for each name
-        return {name: Bare(value) for name, value in cell.items()}
+        return {name: Bare(read_cell("", value, place)) for name, value in cell.items()}
     if key not in _READERS:
         return cell
     try:

@@ -44,13 +44,17 @@ class Columns:
         self._given = given
         self._path = path
         self._plans: dict[tuple[str, ...], _Plan] = {}
+        self._by_name: dict[str, list[str]] = {}
+        for key in keys:
+            for name in given.get(key, self._names(key)):
+                self._by_name.setdefault(_fold(name), []).append(key)
         self._main = "text" if "text" in keys else "input"
         self.file_name = normalize("NFC", path.stem)
         self.notes: dict[str, Place] = {}
 
     def lacks(self, names: Sequence[str]) -> str | None:
         """The key that keeps these names from being a header, if there is one."""
-        found = {key for key in self._keys for name in names if self._may_hold(key, name)}
+        found = {key for name in names for key in self._holds(name)}
         found |= {key for key, columns in self._given.items() if set(columns) <= {FILE_NAME}}
         if self._main not in found:
             return self._main
@@ -90,13 +94,12 @@ class Columns:
         for key in self._keys:
             if key in self._given:
                 self._plan_given(plan, key, names, place)
-            elif found := [name for name in free if self._may_hold(key, name)]:
+            elif found := [name for name in free if key in self._holds(name)]:
                 self._plan_usual(plan, key, found, place)
         filled = {*plan.whole, *self._given}
         unfilled = {_fold(name): name for key in self._keys if key not in filled for name in self._names(key)}
         for name in free:
-            known = any(self._may_hold(key, name) for key in self._keys)
-            if not known and len(name) > 3 and (near := misspelt(_fold(name), unfilled)):
+            if not self._holds(name) and len(name) > 3 and (near := misspelt(_fold(name), unfilled)):
                 self.notes.setdefault(f"the column {name!r} is ignored. Did you mean {unfilled[near]!r}?", place)
         self._plans[names] = plan
         return plan
@@ -139,10 +142,11 @@ class Columns:
             if other != best[0]:
                 self.notes.setdefault(f"`{key}` is read from the column {best[0]!r}, not {other!r}. {remedy}", place)
 
-    def _may_hold(self, key: str, name: str) -> bool:
-        if key in self._given:
-            return _fold(name) in map(_fold, self._given[key])
-        return _fold(name.partition(".")[0] if key in _MAPPINGS else name) in map(_fold, self._names(key))
+    def _holds(self, name: str) -> list[str]:
+        """The keys that a column of this name may fill."""
+        key = _fold(name.partition(".")[0])
+        is_part = key in _MAPPINGS and key in self._keys and key not in self._given
+        return [key] if is_part else self._by_name.get(_fold(name), [])
 
     @staticmethod
     def _names(key: str) -> tuple[str, ...]:

@@ -4,14 +4,12 @@ from pathlib import Path
 from typing import Any
 
 from .errors import InputError, Place, suggest
-from .files import read_text
 from .jsonfile import parse_json
 from .values import items, locate
 
 
-def read_document(path: Path, is_json: bool, encoding: str | None = None) -> Any:
+def parse_document(text: str, path: Path, *, is_json: bool) -> Any:
     """The file's one value, or None if it is empty."""
-    text = read_text(path, encoding)
     if not text.strip():
         return None
     if is_json:

@@ -40,9 +40,19 @@ def with_ids(cases: Sequence[_C], places: Sequence[Place]) -> list[_C]:
 
 def derive_id(case: Case) -> str:
     inputs = case.inputs()
+    for step in inputs.get("steps", ()):  # JSON keeps a slot's number, which YAML and cells keep as text
+        step["slots"] = _as_words(step["slots"])
     words = "-".join(re.findall(r"[^\W_]+", _words(next(iter(inputs.values())))[:200].lower()))
     slug = words if len(words) <= _SLUG_CHARS else words[: _SLUG_CHARS + 1].rsplit("-", 1)[0][:_SLUG_CHARS]
     return f"{slug or 'case'}-{hashlib.sha256(_canonical(inputs).encode()).hexdigest()[:8]}"
+
+
+def _as_words(value: Any) -> Any:
+    if isinstance(value, dict):
+        return {key: _as_words(item) for key, item in value.items()}
+    if isinstance(value, list):
+        return list(map(_as_words, value))
+    return value if isinstance(value, str) else json.dumps(value)
 
 
 def _words(value: Any) -> str:

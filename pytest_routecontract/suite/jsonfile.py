@@ -37,7 +37,8 @@ def parse_json_lines(text: str, path: Path) -> Iterator[tuple[Place, Any]]:
                 if end < len(line):
                     raise json.JSONDecodeError("Extra data", line, end)
             except json.JSONDecodeError as error:
-                raise InputError(place, f"{_describe(error)}. Put one whole record on each line. {_SYNTAX}") from None
+                remedy = "If the file is one list, name it .json" if line in "[{" else _SYNTAX
+                raise InputError(place, f"{_describe(error)}. Put one whole record on each line. {remedy}") from None
             except ValueError as error:
                 raise InputError(place, str(error)) from None
             except RecursionError:

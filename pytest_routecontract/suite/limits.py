@@ -7,4 +7,5 @@ MAX_TEXT_CHARS = 100_000
 MAX_ID_CHARS = 200
 MAX_DEPTH = 50
 
+TOO_LONG = f"a text is longer than {MAX_TEXT_CHARS:,} characters, which is the limit. Shorten it"
 TOO_DEEP = f"lists and mappings are nested more than {MAX_DEPTH} deep. Flatten them"

@@ -1,17 +1,19 @@
 """Loading a suite file, with all that it points at."""
 
+import re
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
 from typing import Any, TypeVar
 
-from .caselist import read_cases, read_flag
+from .caselist import read_cases
 from .cases import PhrasingCase, RoutingCase
 from .crosschecks import check_phrasing, check_routing
 from .discovery import SUFFIXES, SUITE_NAME
 from .discovery import find_suites as find_suites
-from .documents import read_document
+from .documents import parse_document
 from .errors import InputError, Place, conceal
+from .files import read_text
 from .labels import check_labels, check_spelling, labels_of_cases
 from .registry import Declared, read_labels
 from .seeds import find_seed_files, read_seeds
@@ -22,30 +24,27 @@ from .values import Map, as_text, as_typed, is_null, locate
 
 _S = TypeVar("_S", bound=Spec)
 
+# Judged by the text, because a fault may keep the file from being parsed.
+_MAY_BE_SEALED = re.compile(r"""\bsealed["']?\s*:(?!\s*false)""")
+
 
 def load_suite(path: Path) -> Suite:
     """Read and check a suite and its cases. Its seeds are read when they are first needed."""
     if not (name := SUITE_NAME.fullmatch(path.name)):
         raise InputError(path, "this is no suite. Name it NAME.routing.yaml or NAME.phrasing.yaml (or .yml, or .json)")
-    document = read_document(path, is_json=path.suffix == ".json")
     for twin in map(path.with_suffix, SUFFIXES):
-        if twin != path and twin.exists():
+        if twin != path and twin.exists() and path.exists():
             raise InputError(path, f"this suite and {twin.name} would share their baselines. Rename one")
-    if not isinstance(document, Map):
-        raise InputError(Place(path, 1), "a suite is a mapping with the key `cases`. Start it with `cases:`")
+    text = read_text(path)
     try:
+        document = parse_document(text, path, is_json=path.suffix == ".json")
+        if not isinstance(document, Map):
+            raise InputError(Place(path, 1), "a suite is a mapping with the key `cases`. Start it with `cases:`")
         return _routing(document, path) if name["kind"] == "routing" else _phrasing(document, path)
     except InputError as error:
-        if _may_be_sealed(document):
+        if _MAY_BE_SEALED.search(text):
             raise InputError(error.place, conceal(error.message)) from None
         raise
-
-
-def _may_be_sealed(document: Map) -> bool:
-    try:
-        return read_flag(document.get("sealed", False))
-    except ValueError:
-        return True
 
 
 def _routing(document: Map, path: Path) -> RoutingSuite:

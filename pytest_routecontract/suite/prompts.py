@@ -31,7 +31,7 @@ def _pieces(line: str) -> Iterator[str]:
     for part in _MARKUP.split(line):
         bare = _BULLET.sub("", part).strip()
         for piece in map(str.strip, dict.fromkeys([bare, *_DIVIDER.split(bare)])):
-            for text in (piece, _LEAD.sub("", piece)):
+            for text in dict.fromkeys([piece, _LEAD.sub("", piece), _LEAD.sub("", _LEAD.sub("", piece))]):
                 yield text
                 if len(text) <= _LONGEST_LINE:
                     yield _LAST_LABEL.sub("", text)

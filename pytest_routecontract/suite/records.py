@@ -5,8 +5,8 @@ from pathlib import Path
 from typing import Any
 
 from .columns import Columns
-from .documents import read_document, select
-from .errors import InputError, Place
+from .documents import parse_document, select
+from .errors import InputError, Place, private
 from .files import read_text
 from .jsonfile import parse_json_lines
 from .rasa import read_rasa
@@ -38,7 +38,8 @@ def _read(path: Path, source: Source, columns: Columns) -> Iterator[Record]:
         case "jsonl":
             return _picked(parse_json_lines(read_text(path, source.encoding), path), source, columns)
         case "json" | "yaml" as kind:
-            parts = select(read_document(path, kind == "json", source.encoding), source.field, path)
+            document = parse_document(read_text(path, source.encoding), path, is_json=kind == "json")
+            parts = select(document, source.field, path)
             return _picked((item for part in parts for item in _entries(*part)), source, columns)
         case "prompt":
             raise InputError(path, "a prompt gives no cases, only seeds. If it is no prompt, give it a `format:`")
@@ -66,7 +67,7 @@ def _entries(document: Any, place: Place) -> Iterator[tuple[Place, Any]]:
     elif isinstance(document, dict):
         lists = [key for key, value in document.items() if isinstance(value, list) and not _is_list_of_texts(value)]
         if len(lists) != 1:
-            remedy = f"Give the source a `field:`{', such as ' + lists[0] if lists else ' that leads to one'}"
+            remedy = f"Give the source a `field:`{', such as ' + private(lists[0]) if lists else ' that leads to one'}"
             raise InputError(place, f"cannot tell which list holds the records. {remedy}")
         yield from _entries(document[lists[0]], locate(document, lists, place))
     elif document is not None:

@@ -4,7 +4,7 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .documents import read_document, select
+from .documents import parse_document, select
 from .errors import InputError, Place, listing
 from .files import find_files, read_text
 from .sources import Reference, reference
@@ -35,7 +35,8 @@ def _entries(path: Path, registry: Reference, remedy: str) -> Iterator[tuple[Any
         return
     if kind not in ("json", "yaml"):
         raise InputError(path, "a registry is JSON, YAML, or text with a label on each line. Save it as one of those")
-    for value, place in select(read_document(path, kind == "json", registry.encoding), registry.field, path):
+    document = parse_document(read_text(path, registry.encoding), path, is_json=kind == "json")
+    for value, place in select(document, registry.field, path):
         if not isinstance(value, dict):
             yield from ((_entry_name(item), item_place) for item, item_place in items(value, place))
         elif registry.field or _is_keyed_by_label(value):

@@ -60,11 +60,12 @@ def _text(record: dict[str, Any], key: str) -> str:
 
 def _from_prompt(path: Path, source: Source, labels: Collection[str]) -> Iterator[Seed]:
     seed = None
+    names = {label.casefold() for label in labels}
     for number, line in enumerate(read_text(path, source.encoding).split("\n"), 1):
         place = Place(path, number)
         try:
             # A prompt names every label, which leaks no case that happens to be that word.
-            texts = [clean(text) for text in examples_in(clean(line)) if text.strip("\"'`*") not in labels]
+            texts = [clean(text) for text in examples_in(clean(line)) if text.strip("\"'`*:").casefold() not in names]
         except ValueError as error:
             raise InputError(place, str(error)) from None
         for text in texts:

@@ -12,6 +12,7 @@ from .cells import read_cell
 from .columns import Columns
 from .errors import InputError, Place, suggest
 from .files import read_text
+from .limits import TOO_LONG
 from .sources import Source
 
 Row = tuple[Place, list[str]]
@@ -41,13 +42,12 @@ def read_delimited(path: Path, source: Source, columns: Columns) -> Iterator[tup
 def read_workbook(path: Path, source: Source, columns: Columns) -> Iterator[tuple[Place, dict[str, Any]]]:
     from .workbooks import read_sheets
 
-    sheets = read_sheets(path)
-    return _records(
-        sheets[source.sheet or ""] if source.sheet in sheets else _only(sheets, source, columns, path), source, columns
-    )
+    sheets: dict[str, Rows] = {name: rows.__iter__ for name, rows in read_sheets(path).items()}
+    return _records(sheets.get(source.sheet or "") or _only(sheets, source, columns, path), source, columns)
 
 
 def _only(sheets: Mapping[str, Rows], source: Source, columns: Columns, path: Path) -> Rows:
+    """The sheet that has the columns, when the source names none that is there."""
     if source.sheet is not None or not sheets:
         raise InputError(path, f"the workbook has no sheet {source.sheet!r}. {suggest(source.sheet or '', sheets)}")
     headers = {name: header for name, rows in sheets.items() if (header := _find_header(rows, columns))}
@@ -66,6 +66,8 @@ def _split(text: str, delimiter: str, path: Path) -> Rows:
                 yield Place(path, line), [cell.strip() for cell in cells]
                 line = reader.line_num + 1
         except csv.Error as error:
+            if "limit" in str(error):
+                raise InputError(Place(path, line), f"{TOO_LONG}, or close the quote that opens here") from None
             remedy = 'Close each quote, put a cell that holds quotes in quotes, and double those inside: "a ""b"" c"'
             raise InputError(Place(path, line), f"cannot read the row that starts here: {error}. {remedy}") from None
 
@@ -86,6 +88,7 @@ def _find_header(rows: Rows, columns: Columns) -> _Header | None:
 
 
 def _merit(header: _Header | None) -> tuple[int, int, bool]:
+    """Best is the earliest full header. Of rows that are none, the best is the one to show in the error."""
     if header is None:
         return (-1, 0, False)
     wide = sum(map(bool, header.names)) > 1

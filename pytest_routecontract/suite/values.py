@@ -11,7 +11,7 @@ from typing import Any
 from unicodedata import normalize
 
 from .errors import InputError, Place, private
-from .limits import MAX_DEPTH, MAX_TEXT_CHARS, TOO_DEEP
+from .limits import MAX_DEPTH, MAX_TEXT_CHARS, TOO_DEEP, TOO_LONG
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
@@ -82,9 +82,9 @@ def is_null(value: Any) -> bool:
 
 
 def clean(text: str) -> str:
-    """The text in NFC. Like the two functions below, it raises ValueError on what cannot be passed on."""
+    """The text in NFC. Like the functions below, it raises ValueError on what cannot be passed on."""
     if len(text) > MAX_TEXT_CHARS:
-        raise ValueError(f"a text is longer than {MAX_TEXT_CHARS:,} characters, which is the limit. Shorten it")
+        raise ValueError(TOO_LONG)
     if text.isascii():
         return str(text)
     if _SURROGATE.search(text):

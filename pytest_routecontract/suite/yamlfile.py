@@ -22,6 +22,8 @@ def parse_yaml(text: str, path: Path) -> Any:
     try:
         return _Builder(text, path).document()
     except yaml.MarkedYAMLError as error:
+        if "nesting" in str(error.problem):  # libyaml looks ahead, and may meet its own limit first
+            raise InputError(path, TOO_DEEP) from None
         found, begun = (mark.line + 1 if mark else None for mark in (error.problem_mark, error.context_mark))
         context = f" {error.context} from line {begun}" if begun and begun != found else ""
         remedy = "Indent with spaces, close brackets and quotes, and quote a text that holds ': ' or starts with a sign"
