@@ -75,7 +75,7 @@ def _row(result: RouterScore, case: CaseScore, leak: str | None, wins: Sequence[
         told["asked"],
         told.get("expected", ""),
         tuple(map(printable, _answer(suite, worst))),
-        tuple(clip(note, 300) for note in _notes(suite, case)),
+        tuple(clip(note, 160) for note in _notes(suite, case)),
         tuple(detail for detail in details if detail[0] not in ("asked", "expected")),
         tuple(_cells(suite, case)),
     )

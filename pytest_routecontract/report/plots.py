@@ -57,8 +57,9 @@ def latency_plot(results: Sequence[RouterScore]) -> Plot | None:
         caption = f"p50 {duration(percentile(samples, 50))}, p95 {duration(percentile(samples, 95))}"
         caption += f" in {counted(len(samples), 'call')}" + ", contended" * result.contended
         series.append(Series(result.router, caption, [Point(place(samples[0]), 100), *steps]))
-    decades = [10.0**power for power in range(low, high + 1, 1 + (high - low) // 8)]
-    return Plot(series, [(place(decade), duration(decade).replace(".0 ", " ")) for decade in decades])
+    multiples = (1, 2, 5) if high - low <= 2 else (1,)
+    times = [multiple * 10.0**power for power in range(low, high, 1 + (high - low) // 8) for multiple in multiples]
+    return Plot(series, [(place(time), duration(time).replace(".0 ", " ")) for time in (*times, 10.0**high)])
 
 
 def _decade(milliseconds: float) -> float:

@@ -94,7 +94,7 @@ def test_the_keyboard_alone_goes_from_the_matrix_to_a_case(page):
 def test_plots(page):
     latency, calibration = page.locator("figure").all()
     assert "small p50 8.0 ms, p95 14 ms in 14 calls\n" in latency.inner_text()
-    assert latency.locator("text").all_text_contents()[-3:] == ["1 ms", "10 ms", "100 ms"]
+    assert latency.locator("text").all_text_contents()[5:] == [f"{time} ms" for time in (1, 2, 5, 10, 20, 50, 100)]
     assert latency.locator("polyline").first.get_attribute("points").split()[-1] == "57.31,0"  # log10(14) / 2
     assert "large calibration error 0.250 in 12 answers" in calibration.inner_text()
     assert [calibration.locator("circle").get_attribute(name) for name in ("cx", "cy")] == ["75.0%", "0.0%"]
