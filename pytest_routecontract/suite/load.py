@@ -25,7 +25,7 @@ from .values import Map, as_text, as_typed, is_null, locate
 _S = TypeVar("_S", bound=Spec)
 
 # Judged by the text, because a fault may keep the file from being parsed.
-_MAY_BE_SEALED = re.compile(r"""\bsealed["']?\s*:(?!\s*false)""")
+_MAY_BE_SEALED = re.compile(r"""(?<!# )\bsealed["']?\s*:(?!\s*false)""")
 
 
 def load_suite(path: Path) -> Suite:

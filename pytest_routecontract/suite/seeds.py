@@ -1,5 +1,6 @@
 """The `seeds` key: what the router learned from."""
 
+import re
 from collections.abc import Collection, Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -60,15 +61,19 @@ def _text(record: dict[str, Any], key: str) -> str:
 
 def _from_prompt(path: Path, source: Source, labels: Collection[str]) -> Iterator[Seed]:
     seed = None
-    names = {label.casefold() for label in labels}
+    names = {_words(label) for label in labels}
     for number, line in enumerate(read_text(path, source.encoding).split("\n"), 1):
         place = Place(path, number)
         try:
             # A prompt names every label, which leaks no case that happens to be that word.
-            texts = [clean(text) for text in examples_in(clean(line)) if text.strip("\"'`*:").casefold() not in names]
+            texts = [clean(text) for text in examples_in(clean(line)) if _words(text) not in names]
         except ValueError as error:
             raise InputError(place, str(error)) from None
         for text in texts:
             yield (seed := Seed(text, None, place))
     if seed is None:
         raise InputError(path, "the prompt is empty. Fill it in, or take it out of the suite")
+
+
+def _words(text: str) -> tuple[str, ...]:
+    return tuple(re.findall(r"\w+", text.casefold()))

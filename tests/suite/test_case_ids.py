@@ -32,7 +32,8 @@ def test_only_the_input_counts(load):
 
 
 def test_steps_give_one_id_from_yaml_and_json(load):
-    text = '{"episode": {"stop": "DONE"}, "cases": {"text": "a", "intent": "b", "steps": {"intent": "c", "slots": {"n": 3, "on": true}}}}'
+    step = {"intent": "c", "slots": {"n": 3, "on": True}}
+    text = json.dumps({"episode": {"stop": "DONE"}, "cases": {"text": "a", "intent": "b", "steps": step}})
     assert list(load(text).cases) == list(load(text, name="t.routing.json").cases)
 
 

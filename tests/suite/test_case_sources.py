@@ -33,7 +33,8 @@ ROWS = [["text", "intent"], *(list(case.values()) for case in CASES)]
         ("c.xlsx", {"Old": ROWS[:2], "New": ROWS}, "sheet: New"),
         (
             "c.jsonl",
-            '{"Query": "мой свет, пожалуйста", "label": "act", "at": 1}\r\n\n{"text": "no", "intent": "chat", "band": null}',
+            '{"Query": "мой свет, пожалуйста", "label": "act", "at": 1}\r\n\n'
+            '{"text": "no", "intent": "chat", "band": null}',
             "",
         ),
         ("c.json", '[{"text": "мой свет, пожалуйста", "intent": "act"}, {"text": "no", "intent": "chat"}]', ""),
@@ -139,7 +140,8 @@ def test_a_column_can_be_ignored(read):
 def test_near_misses_are_noted(load):
     suite = load("cases: c.csv", {"c.csv": "text,intent,expected,tolerate,author\na,b,c,d,e"})
     assert suite.notes == [
-        "c.csv:1: `intent` is read from the column 'intent', not 'expected'. Give the source `columns: {intent: NAME}` to choose",
+        "c.csv:1: `intent` is read from the column 'intent', not 'expected'. "
+        "Give the source `columns: {intent: NAME}` to choose",
         "c.csv:1: the column 'tolerate' is ignored. Did you mean 'tolerated'?",
     ]
 

@@ -72,7 +72,8 @@ def test_refusals(refusal, text, files, message):
 
 def test_clarify_and_stop_labels_count_as_declared(load):
     suite = load(
-        "labels: [act]\nclarify_labels: oos\nepisode: {stop: DONE}\ncases: [{text: a, intent: oos}, {text: b, sequence: [act, DONE]}]"
+        "labels: [act]\nclarify_labels: oos\nepisode: {stop: DONE}\n"
+        "cases: [{text: a, intent: oos}, {text: b, sequence: [act, DONE]}]"
     )
     assert (suite.declared_labels, suite.registry, suite.notes) == (["act"], None, [])
 

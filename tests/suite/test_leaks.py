@@ -78,7 +78,8 @@ def test_describing_leaks(load):
         {"oos.txt": "hm\nturn off the sounds"},
     )
     assert [describe(leak, suite) for leak in suite_leaks(suite, Path())] == [
-        "one 'turn off the sound'\n  is 0.85 similar to oos.txt:2 'turn off the sounds', whose label differs: 'oos', not 'mute'",
+        "one 'turn off the sound'\n"
+        "  is 0.85 similar to oos.txt:2 'turn off the sounds', whose label differs: 'oos', not 'mute'",
         "two 'hm'\n  is the same as oos.txt:1",
     ]
 

@@ -108,8 +108,8 @@ def test_check_shows_the_first_of_each_kind(write, command):
 
 
 def test_check_shows_nothing_of_a_sealed_suite(write, command):
-    cases = "[{id: secret1, text: secret, intent: a}, {text: secret, intent: b}, {text: secret 2, intent: a}, {text: Secret 2, intent: a}]"
-    write({"s.routing.yaml": f"sealed: true\nseeds: a.txt\ncases: {cases}", "a.txt": "secret!"})
+    table = "id,text,intent\nsecret1,secret,a\n,secret,b\n,secret 2,a\n,Secret 2,a"
+    write({"s.routing.yaml": "sealed: true\nseeds: a.txt\ncases: c.csv", "a.txt": "secret!", "c.csv": table})
     status, output = command("check")
     assert status == 1
     assert all(kind in output for kind in ("leak", "two labels", "duplicate"))
