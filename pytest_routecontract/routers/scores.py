@@ -18,6 +18,7 @@ def decide(labels: Sequence[str], scores: NDArray[Any], min_score: float | None,
     """
     reported = dict(zip(labels, scores.round(_PLACES).tolist(), strict=True))
     best, runner_up = [*heapq.nlargest(2, reported.values()), 0.0][:2]
-    unsure = (min_score is not None and best < min_score) or (min_margin is not None and best - runner_up < min_margin)
+    margin = round(best - runner_up, _PLACES)
+    unsure = (min_score is not None and best < min_score) or (min_margin is not None and margin < min_margin)
     intent = None if unsure else max(reported, key=reported.__getitem__)
     return Decision(intent, clarify=unsure, confidence=max(best, 0.0), scores=reported)

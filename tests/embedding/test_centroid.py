@@ -55,7 +55,7 @@ def test_a_label_may_have_one_text_for_its_seeds():
         ({}, False),
         ({"min_score": 0.8}, False),
         ({"min_score": 0.800001}, True),
-        ({"min_margin": 0.8 - 0.6}, False),
+        ({"min_margin": 0.2}, False),
         ({"min_margin": 0.200001}, True),
     ],
 )
@@ -63,6 +63,12 @@ def test_a_gate_asks_below_its_bound_and_keeps_the_scores(gate, asks):
     decision = CentroidRouter({"east": ["1 0"], "north": ["0 1"]}, compass, **gate)("3 4")
     assert (decision.refused, decision.intent) == (asks, None if asks else "north")
     assert (decision.confidence, decision.scores) == (0.8, {"east": 0.6, "north": 0.8})
+
+
+def test_float_error_does_not_put_a_margin_under_its_gate():
+    decision = CentroidRouter({"east": ["1 0"], "north": ["0 1"]}, compass, min_margin=0.68)("7 24")
+    assert decision.scores["north"] - decision.scores["east"] < 0.68
+    assert decision.intent == "north"
 
 
 def test_with_no_gate_even_a_negative_cosine_is_an_answer():
