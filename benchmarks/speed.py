@@ -34,16 +34,13 @@ RUNS = {
     "ours, 55,000 cases": ("55000", OURS, 0),
     "ours, 80 cases": ("80", OURS, 0),
     "parametrize, 80 cases": ("80", [*PYTEST, "by_hand.py"], 0),
-    "the same, with us installed": ("80", [*PYTEST, "-p", "routecontract", "by_hand.py"], 0),
 }
 
 
 def measure(folder, arguments, status):
     """Seconds of CPU, and peak megabytes. Each contestant loads its own plugins and no others."""
-    environment = {name: value for name, value in os.environ.items() if name != "CI" and "LOGFIRE" not in name}
-    environment |= {"PYTEST_DISABLE_PLUGIN_AUTOLOAD": "1", "OTEL_SDK_DISABLED": "true"}
     with (folder / "output.txt").open("wb") as output:
-        process = subprocess.Popen([sys.executable, *arguments], cwd=folder, env=environment, stdout=output)
+        process = subprocess.Popen([sys.executable, *arguments], cwd=folder, stdout=output)
         _, ending, usage = os.wait4(process.pid, 0)
     process.returncode = os.waitstatus_to_exitcode(ending)
     if process.returncode != status:
@@ -68,6 +65,9 @@ def main():
     parser.add_argument("data", type=Path)
     parser.add_argument("--rounds", type=int, default=3)
     args = parser.parse_args()
+    for name in ("CI", "PYTHONDONTWRITEBYTECODE", "LOGFIRE_TOKEN"):
+        os.environ.pop(name, None)
+    os.environ.update(PYTEST_DISABLE_PLUGIN_AUTOLOAD="1", OTEL_SDK_DISABLED="true")
     samples = {name: [] for name in RUNS}
     with tempfile.TemporaryDirectory() as scratch:
         lay_out(Path(scratch), args.data)

@@ -1,5 +1,6 @@
 """What a router or a phraser returns."""
 
+import functools
 import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import field, fields
@@ -91,8 +92,14 @@ _A = TypeVar("_A", Decision, Phrase)
 def as_decision(value: object) -> Decision:
     """Read whatever a router may return."""
     if value is None or isinstance(value, str | Enum):
-        value = {"intent": value}
+        return _bare(value)
     return _read(Decision, value, "a label, None, a Decision or a mapping of its fields")
+
+
+@functools.lru_cache(maxsize=4096, typed=True)
+def _bare(label: Any) -> Decision:
+    """Shared, since most routers give the same few labels over and over."""
+    return Decision(label)
 
 
 def as_phrase(value: object) -> Phrase:

@@ -61,9 +61,9 @@ def pytest_configure(config: pytest.Config) -> None:
 def pytest_collect_file(file_path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if not _is_ours(str(file_path)):
         return None
-    from .plugin.collection import collect
+    from .plugin.files import collector_of
 
-    return collect(file_path, parent)
+    return collector_of(file_path, parent)
 
 
 @pytest.fixture(scope="module")

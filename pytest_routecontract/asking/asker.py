@@ -113,8 +113,13 @@ class Asker:
 
     def _storable(self, answer: Decision | Phrase) -> Any:
         """The answer as it will be stored, so that it is judged the same now and when it is scored again."""
-        changes = {name: plain(value) for name in ("slots", "usage") if (value := getattr(answer, name, None))}
-        if told := {name: value for name in ("request", "invalid", "attempts") if (value := getattr(answer, name))}:
+        changes: dict[str, Any] = {}
+        if isinstance(answer, Decision) and answer.slots:
+            changes["slots"] = plain(answer.slots)
+        if answer.usage:
+            changes["usage"] = plain(answer.usage)
+        if answer.request or answer.invalid or answer.attempts:
+            told = {"request": answer.request, "invalid": answer.invalid, "attempts": answer.attempts}
             changes |= redact(plain(told), self._unredacted)
         return dataclasses.replace(answer, **changes) if changes else answer
 

@@ -27,14 +27,14 @@ class Caller:
 
     def bind(self, *main: object, **offered: object) -> Callable[[], Any]:
         """The call, ready to be timed. It gets copies, so that it cannot change a case for the next router."""
-        args = copy.deepcopy(main)
+        args = [arg if isinstance(arg, str) else copy.deepcopy(arg) for arg in main]
         named = {name: copy.deepcopy(offered.get(name) or empty()) for name, empty in self.extras.items()}
         return lambda: settle(self._function(*args, **named))
 
 
 def settle(value: object) -> Any:
     """The value itself, or its result if it is awaitable."""
-    if not inspect.isawaitable(value):
+    if isinstance(value, str) or not inspect.isawaitable(value):
         return value
     from .loop import wait_for  # asyncio is slow to import, and most routers are sync
 

@@ -1,5 +1,6 @@
 """One answer to one case, judged by all the checks that apply."""
 
+import functools
 from collections.abc import Sequence
 from typing import NamedTuple, cast
 
@@ -27,10 +28,14 @@ class Outcome(NamedTuple):
         return "error" in self.failed
 
     @property
-    def flaws(self) -> set[str]:
+    def flaws(self) -> frozenset[str]:
         """The failed checks, and the marks that are a regression when they are new."""
-        marks = ["fallback"] * self.fallback + [f"deferred {slot}" for slot in self.deferred]
-        return {*self.failed, *marks}
+        return _flaws(self.failed, self.fallback, self.deferred)
+
+
+@functools.cache
+def _flaws(failed: tuple[str, ...], fallback: bool, deferred: tuple[str, ...]) -> frozenset[str]:
+    return frozenset([*failed, *["fallback"] * fallback, *(f"deferred {slot}" for slot in deferred)])
 
 
 class Verdict(NamedTuple):
@@ -66,7 +71,7 @@ def _judge_routing(suite: RoutingSuite, case_id: str, replies: Sequence[Reply]) 
         fallback=any(decision.fallback for decision in decisions),
         deferred=tuple(sorted(deferred_slots(suite, case, first))) if first.deferred else (),
     )
-    return Verdict(outcome, list(dict.fromkeys(faults)))
+    return Verdict(outcome, tuple(dict.fromkeys(faults)))
 
 
 def _judge_phrasing(suite: PhrasingSuite, case_id: str, phrase: Phrase) -> Verdict:

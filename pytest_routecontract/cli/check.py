@@ -8,7 +8,9 @@ from pathlib import Path
 from ..checks.lint import Lint, lint
 from ..report.findings import Finding
 from ..report.text import printable, printable_lines
+from ..scoring.advice import counted
 from ..scoring.baseline import read_baseline
+from ..scoring.observations import fixture_of
 from ..suite.discovery import find_orphans, find_suites
 from ..suite.errors import InputError, Place, listing
 from ..suite.load import load_suite
@@ -40,16 +42,16 @@ def run(args: argparse.Namespace) -> int:
             unreadable += 1
             show([Finding(f"ERROR    {printable(str(error))}")])
         else:
-            show([Finding(printable(f"{Place(path)}: {_count(len(suite.cases), 'case')}"))])
+            show([Finding(printable(f"{Place(path)}: {counted(len(suite.cases), 'case')}"))])
             _print(lints, args.verbose)
             found += lints
     failures = sum(finding.fails for finding in found)
     warnings = len(found) - failures
-    totals = [_count(unreadable, "error")] * bool(unreadable) + [
-        _count(failures, "failure"),
-        _count(warnings, "warning"),
+    totals = [counted(unreadable, "error")] * bool(unreadable) + [
+        counted(failures, "failure"),
+        counted(warnings, "warning"),
     ]
-    show([Finding(f"{_count(len(suites), 'suite')}: {', '.join(totals)}")])
+    show([Finding(f"{counted(len(suites), 'suite')}: {', '.join(totals)}")])
     return 2 if unreadable else int(bool(failures or (args.strict and warnings)))
 
 
@@ -65,11 +67,11 @@ def _root(path: Path) -> Path:
 def _orphans(suite: Suite) -> Iterator[Lint]:
     for router, path in suite.baselines().items():
         baseline = read_baseline(path)
-        if router.partition("-")[0] not in suite.routers:
+        if fixture_of(router) not in suite.routers:
             yield _orphan(path, f"the suite does not list {router!r}")
         elif baseline and (gone := [case_id for case_id in baseline.lines if case_id not in suite.cases]):
             ids = "" if suite.spec.sealed else f" ({listing(gone)})"
-            yield _orphan(path, f"it has {_count(len(gone), 'line')} with no case{ids}")
+            yield _orphan(path, f"it has {counted(len(gone), 'line')} with no case{ids}")
 
 
 def _orphan(path: Path, fault: str) -> Lint:
@@ -86,7 +88,3 @@ def _print(lints: Iterable[Lint], in_full: bool) -> None:
             shown = [*shown, f"and {len(messages) - len(shown)} more, which -v shows"]
         for message in map(printable_lines, shown):
             show([Finding(f"{'FAILED ' if fails else 'warning'}  {kind}: {message}".replace("\n", "\n" + " " * 7))])
-
-
-def _count(number: int, noun: str) -> str:
-    return f"{number} {noun}{'s' * (number != 1)}"

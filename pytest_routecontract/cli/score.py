@@ -1,9 +1,8 @@
 """Score stored answers against today's suites, baselines and gates, with no router call."""
 
 import argparse
-from collections.abc import Iterator
+from itertools import chain
 from pathlib import Path
-from typing import Any
 
 from ..report.findings import Finding
 from ..report.folder import ReportFolder
@@ -48,22 +47,18 @@ def run(args: argparse.Namespace) -> int:
         inputs = {observations_file(path).resolve() for path in args.observations}
         in_place = observations_file(args.route_report).resolve() in inputs
         folder = ReportFolder(args.route_report, keep_observations=in_place)
-        if not in_place:
-            folder.append(record for suite_run in runs for record in _records(suite_run))
+        for suite_run in [] if in_place else runs:
+            _copy_observations(suite_run, folder)
         folder.write(card)
     show(summary(card, width=width(), verbose=args.verbose))
     show(wrapped([Finding(""), *_remedies(card), Finding("All holds." if card.holds else "FAILED")], width()))
     return 0 if card.holds else 1
 
 
-def _records(run: SuiteRun) -> Iterator[dict[str, Any]]:
-    path = relative(run.suite.path, Path.cwd())
-    for router in run.routers.values():
-        first = {} if router.settings is None else {"settings": router.settings}
-        for asks in router.asks.values():
-            for ask in asks:
-                yield {**ask.to_json(run.suite, router.name), **first, "path": path}
-                first = {}
+def _copy_observations(run: SuiteRun, folder: ReportFolder) -> None:
+    origin = {"path": relative(run.suite.path, Path.cwd())}
+    for name, router in run.routers.items():
+        folder.append(run.suite, name, chain.from_iterable(router.asks.values()), router.settings, origin)
 
 
 def _remedies(card: Scorecard) -> list[Finding]:

@@ -1,6 +1,5 @@
 """One router under one suite, in the process that asks it."""
 
-import json
 from collections.abc import Mapping, Sequence
 from functools import cached_property
 from itertools import islice
@@ -14,7 +13,8 @@ from ..scoring.observations import Observation, fixture_of
 from ..scoring.ratchet import Ratchet
 from ..suite.gates import LATENCY_METRICS
 from ..suite.suites import RoutingSuite, Suite
-from .state import Parcel, policy
+from .parcel import Parcel
+from .state import policy
 
 _BATCH = 64
 # Enough to keep the threads busy, and few enough that a killed run loses little.
@@ -27,6 +27,7 @@ class Contract:
     ) -> None:
         self.suite, self.router = suite, router
         self.ratchet = Ratchet(suite, baseline, None, policy(session.config))
+        self._fixture = fixture_of(router)
         self._session, self._collected = session, collected
         options, worker = session.config.option, getattr(session.config, "workerinput", None)
         self._repeats: int = options.route_repeats
@@ -37,7 +38,7 @@ class Contract:
         # An xdist worker does not know which cases it will get, and an executor's world belongs to one case.
         self._may_ask_ahead = not self._executor and (worker is None or suite.spec.sealed)
         self._timed = any(
-            gate.metric in LATENCY_METRICS and (gate.binds(fixture_of(router)) or gate.against == fixture_of(router))
+            gate.metric in LATENCY_METRICS and (gate.binds(self._fixture) or gate.against == self._fixture)
             for gate in suite.spec.gates
         )
         self._asker: Asker | None = None
@@ -66,13 +67,11 @@ class Contract:
         verdict = judge(self.suite, case_id, exchange.replies, exchange.error)
         return Observation(case_id, repeat, exchange.replies, verdict, exchange.contended or self._among_workers, extra)
 
-    def parcel(self, observations: Sequence[Observation]) -> str:
-        records = [observation.to_json(self.suite, self.router) for observation in observations]
-        settings = self._asker.settings if self._asker else None
-        return json.dumps(Parcel(observations=records, settings=settings, collected=self._collected))
+    def parcel(self, observations: Sequence[Observation]) -> Parcel:
+        return Parcel(self.suite, observations, self._asker.settings if self._asker else None, self._collected)
 
     def _asker_for(self, case_id: str, fixtures: Mapping[str, object]) -> Asker:
-        router, executor = fixtures[fixture_of(self.router)], fixtures[self._executor] if self._executor else None
+        router, executor = fixtures[self._fixture], fixtures[self._executor] if self._executor else None
         last = self._asker
         if last is not None and last.router is router and last.executor is executor:
             return last

@@ -1,8 +1,8 @@
 """The one process that sees every report: it scores the run, writes the files and prints the summary."""
 
-import json
 import os
 import sys
+from collections import defaultdict
 from collections.abc import Generator
 from pathlib import Path
 from typing import Any
@@ -13,15 +13,17 @@ from ..asking.redact import redact
 from ..checks.verdict import judge
 from ..report.folder import ReportFolder
 from ..report.terminal import summary
-from ..report.text import encodable
-from ..scoring.observations import Leaked, Observation, RouterRun, SuiteRun
+from ..report.text import encodable, printable
+from ..scoring.observations import Observation, SuiteRun
 from ..scoring.score import score_suite
 from ..scoring.scorecard import Scorecard
 from ..suite.errors import InputError, relative
+from ..suite.suites import Suite
 from .benchmark import offer_to_benchmark
 from .failures import few_failures
+from .parcel import ATTRIBUTE, Parcel
 from .rulings import needed_tests, report_rulings
-from .state import PARCEL, Parcel, item_id, policy, suite_at
+from .state import item_id, policy, suite_at
 
 _COLOURS = {"bad": {"red": True}, "warning": {"yellow": True}, "good": {"green": True}, "plain": {}}
 
@@ -44,28 +46,26 @@ class Controller:
                 raise pytest.UsageError(str(error)) from None
 
     def record(self, report: pytest.TestReport) -> None:
-        parcel: Parcel = json.loads(vars(report).pop(PARCEL, "{}"))
+        parcel: Parcel | str | None = vars(report).pop(ATTRIBUTE, None)
         # pytest-rerunfailures will report this case again.
         if self._concluding or str(report.outcome) == "rerun":
             return
         file, _, name = report.nodeid.partition("::")
         router, bracket, brackets = name.partition("[")
-        if not bracket and "leaks" not in parcel:
+        if not bracket and parcel is None:
             self._record_plain(report)
             return
         if file not in self._runs:
             path = Path(os.path.normpath(self._config.rootpath / report.location[0]))
             self._runs[file] = SuiteRun(suite_at(self._config, path))
         run = self._runs[file]
-        if "leaks" in parcel:
-            run.leaks = [Leaked(*leak) for leak in parcel["leaks"]]
-        elif parcel:
-            self._record_answers(run, run.router(router), parcel)
+        if parcel is not None:
+            self._open(run, router, Parcel.unpacked(run.suite, parcel) if isinstance(parcel, str) else parcel)
         elif report.skipped:
             reason = report.longrepr[2] if isinstance(report.longrepr, tuple) else getattr(report, "wasxfail", "")
             run.router(router).skipped = reason.removeprefix("Skipped: ")
         elif report.failed and report.when != "teardown":
-            self._record_answers(run, run.router(router), _lost(run, router, brackets.removesuffix("]"), report))
+            self._open(run, router, _lost(run.suite, brackets.removesuffix("]"), report))
         elif report.failed:
             self.problems[f"the teardown of {report.nodeid} failed"] = None
 
@@ -76,16 +76,18 @@ class Controller:
         elif report.passed and report.location[0].endswith(".jsonl"):
             self._orphans.append(self._config.rootpath / report.location[0])
 
-    def _record_answers(self, run: SuiteRun, router: RouterRun, parcel: Parcel) -> None:
-        records, settings = parcel["observations"], parcel.get("settings")
-        run.collected = parcel.get("collected", run.collected)
-        asks: dict[str, list[Observation]] = {}
-        for record in records:
-            asks.setdefault(record["case"], []).append(Observation.from_json(run.suite, record))
-        if router.settings is None and settings is not None:
-            router.settings = records[0]["settings"] = settings
+    def _open(self, run: SuiteRun, name: str, parcel: Parcel) -> None:
+        if parcel.leaks is not None:
+            run.leaks = parcel.leaks
+            return
+        router, asks = run.router(name), defaultdict(list)
+        for observation in parcel.observations:
+            asks[observation.case].append(observation)
         if self._folder and not run.suite.spec.sealed and asks.keys().isdisjoint(router.asks):
-            self._folder.append(record | self._origin(run) for record in records)
+            news = parcel.settings if router.settings is None else None
+            self._folder.append(run.suite, name, parcel.observations, news, self._origin(run))
+        run.collected = parcel.collected or run.collected
+        router.settings = parcel.settings if router.settings is None else router.settings
         router.asks |= asks
 
     def _origin(self, run: SuiteRun) -> dict[str, str]:
@@ -141,14 +143,13 @@ class Controller:
         for text, tone in summary(self._card, width=writer.fullwidth, verbose=self._config.option.verbose > 0):
             terminalreporter.line(encodable(text, sys.stdout.encoding), **_COLOURS[tone])
         if self._folder:
-            terminalreporter.line(f"reports are in {relative(self._folder.path, Path.cwd())}")
+            terminalreporter.line(printable(f"reports are in {self._config.option.route_report}"))
 
 
-def _lost(run: SuiteRun, router: str, brackets: str, report: pytest.TestReport) -> Parcel:
+def _lost(suite: Suite, brackets: str, report: pytest.TestReport) -> Parcel:
     """A test that failed with no answer to show, as when its worker crashed. Its cases stay in the denominator."""
-    suite = run.suite
     crash = getattr(report.longrepr, "reprcrash", None)
     error = "its worker crashed" if str(report.when) == "???" else getattr(crash, "message", "its test could not run")
-    ids = [case_id for case_id in suite.cases if item_id(suite, case_id) == brackets]
-    lost = [Observation(case_id, 0, (), judge(suite, case_id, (), redact(error))) for case_id in ids]
-    return Parcel(observations=[observation.to_json(suite, router) for observation in lost])
+    exact = brackets in suite.cases and not suite.spec.sealed
+    ids = [brackets] if exact else [case_id for case_id in suite.cases if item_id(suite, case_id) == brackets]
+    return Parcel(suite, [Observation(case_id, 0, (), judge(suite, case_id, (), redact(error))) for case_id in ids])

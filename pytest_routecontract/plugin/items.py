@@ -2,13 +2,13 @@
 
 import contextlib
 import io
-import json
 import logging
 import warnings
 from collections import Counter
 from collections.abc import Iterator
+from functools import cached_property
 from pathlib import Path
-from typing import Any, Literal, NamedTuple
+from typing import Any, Literal, NamedTuple, cast
 
 import pytest
 
@@ -24,7 +24,8 @@ from ..scoring.scorecard import CaseScore
 from ..suite.errors import InputError, Place
 from ..suite.suites import RoutingSuite
 from .contract import Contract
-from .state import Parcel
+from .files import SuiteFile
+from .parcel import Parcel
 
 _LEAKS_SHOWN = 30
 
@@ -35,7 +36,7 @@ class Result(NamedTuple):
     outcome: Literal["passed", "xfailed", "failed"]
     message: str
     """The failure's text, the reason for an xfail, or the word that -v shows for a pass."""
-    parcel: str
+    parcel: Parcel
     cause: str | None = None
     """Failures with the same cause are printed once."""
 
@@ -45,9 +46,18 @@ class CaseItem(pytest.Function):
     case_id: str
     result: Result | None = None
 
+    # For these two, pytest would work out the same things about the file anew for every case.
+    @property
+    def ihook(self) -> Any:
+        return cast(SuiteFile, self.parent).hooks
+
+    @cached_property
+    def location(self) -> tuple[str, int, str]:
+        return cast(SuiteFile, self.parent).shown_path, *self.reportinfo()[1:]
+
     def reportinfo(self) -> tuple[Path, int, str]:
         place = self.contract.suite.places.get(self.case_id)
-        line = place.line if place and place.file == self.path else None
+        line = place.line if place and str(place.file) == str(self.path) else None
         return self.path, (line or 1) - 1, self.name
 
     def setup(self) -> None:
@@ -149,7 +159,7 @@ class HeldoutItem(_PlainItem):
             leaks = leaks_in(self.suite, self.config.rootpath)
         except InputError as error:
             raise pytest.fail.Exception(printable_lines(str(error)), pytrace=False) from None
-        parcel = json.dumps(Parcel(leaks=leaks))
+        parcel = Parcel(self.suite, leaks=leaks)
         if not leaks or self.suite.spec.heldout.on_leak == "report":
             self.result = Result("passed", "", parcel)
             return

@@ -1,8 +1,7 @@
-"""What the workers and the controller must agree on: options, suites, the names of items, and what a report carries."""
+"""What the workers and the controller must agree on: options, suites and the names of items."""
 
 import sys
 from pathlib import Path
-from typing import Any, TypedDict
 
 import pytest
 
@@ -11,17 +10,7 @@ from ..scoring.ratchet import Policy
 from ..suite.load import load_suite
 from ..suite.suites import Suite
 
-PARCEL = "routecontract"
-"""The attribute of a test report that holds a `Parcel`, as ASCII JSON: xdist can send nothing richer safely."""
-
 _SUITES = pytest.StashKey[dict[Path, Suite]]()
-
-
-class Parcel(TypedDict, total=False):
-    observations: list[dict[str, Any]]
-    settings: dict[str, Any] | None
-    collected: list[str]
-    leaks: list[Any]
 
 
 def policy(config: pytest.Config) -> Policy:

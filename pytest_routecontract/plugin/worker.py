@@ -3,6 +3,7 @@
 import re
 from collections import defaultdict
 from collections.abc import Generator
+from typing import Any
 
 import pytest
 
@@ -10,7 +11,7 @@ from ..suite.cases import FACETS
 from ..suite.errors import suggest
 from .benchmark import as_benchmarks
 from .items import CaseItem, HeldoutItem, SealedItem
-from .state import PARCEL
+from .parcel import ATTRIBUTE
 
 _OUR_MARKER = re.compile(rf"\b(?:{'|'.join([*FACETS, 'router'])})_[\w:+.\-\[\]\\/]*")
 
@@ -89,7 +90,7 @@ class Worker:
             _keep_sealed(report)
         if isinstance(item, CaseItem | HeldoutItem) and (result := item.result) is not None:
             item.result = None
-            setattr(report, PARCEL, result.parcel)
+            setattr(report, ATTRIBUTE, result.parcel)
             if result.outcome == "failed":
                 report.outcome, report.longrepr = "failed", result.message
                 report.routecontract_cause = result.cause  # type: ignore[attr-defined]
@@ -98,6 +99,13 @@ class Worker:
             elif result.message:
                 report.routecontract_word = result.message  # type: ignore[attr-defined]
         return report
+
+    @pytest.hookimpl(wrapper=True)
+    def pytest_report_to_serializable(self) -> Generator[None, dict[str, Any] | None, dict[str, Any] | None]:
+        data = yield
+        if data and ATTRIBUTE in data:
+            data[ATTRIBUTE] = data[ATTRIBUTE].packed()
+        return data
 
 
 def _keep_sealed(report: pytest.TestReport) -> None:

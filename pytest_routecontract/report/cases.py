@@ -101,7 +101,7 @@ def facts(suite: Suite, score: CaseScore) -> Iterator[tuple[str, str]]:
     yield "case", str(suite.places[score.id])
 
 
-def _outcome(outcome: Outcome, flaws: set[str] | None = None) -> str:
+def _outcome(outcome: Outcome, flaws: frozenset[str] | None = None) -> str:
     """A wrong label speaks for itself, so `intent` is not named beside it."""
     notes = sorted((outcome.flaws if flaws is None else flaws) - {"intent"}) + ["tolerated"] * outcome.tolerated
     details = f" ({', '.join(notes)})" if notes else ""

@@ -60,7 +60,8 @@ def findings(score: SuiteScore, most: int | None) -> list[Finding]:
         judged = sum(ruling.kind != "ratchet" for result in score.answered for ruling in result.rulings)
         found.append(Finding(f"{len(held)} of {counted(judged, 'gate')} held", "good"))
     found += [Finding(ruling.message) for ruling in score.orphans if ruling.status == "passed"]
-    return found + _capped([Finding(note, "warning") for note in score.suite.notes], most)
+    notes = () if score.suite.spec.sealed else score.suite.notes
+    return found + _capped([Finding(note, "warning") for note in notes], most)
 
 
 def _capped(found: list[Finding], most: int | None) -> list[Finding]:
@@ -103,7 +104,7 @@ def _about_router(result: RouterScore, most: int | None) -> Iterator[Finding]:
         yield Finding(f"{router} is recorded in {Place(suite.baseline_path(router))}", "good")
     elif ratchet.policy.recording and result.cases:
         yield Finding(f"{router}: its baseline is unchanged")
-    else:
+    elif not result.having(Status.ERROR):
         yield from _to_record(result)
 
 
@@ -127,9 +128,9 @@ def compared(comparison: Comparison, most: int | None) -> list[Finding]:
         f"  of {counted(comparison.cases, 'case')}, only {a} gets {len(comparison.only_a)} right, "
         f"only {b} {len(comparison.only_b)}; "
         + (
-            "too few to show any difference"
+            "too few to show a lead"
             if comparison.detectable is None
-            else f"under {comparison.detectable * 100:.1f} points cannot show"
+            else f"it takes {comparison.detectable * 100:.1f} points to show"
         ),
     ]
     warnings = []
@@ -138,7 +139,12 @@ def compared(comparison: Comparison, most: int | None) -> list[Finding]:
     if comparison.errors:
         warnings.append(f"  errors count as wrong answers here, in {counted(comparison.errors, 'case')}")
     if len(comparison.settings) > 1:
-        listed = _settings(comparison.settings, most)
+        # Between routers of different families nearly everything differs, and their names are enough.
+        listed = (
+            some(comparison.settings)
+            if most and "family" in comparison.settings
+            else _settings(comparison.settings, most)
+        )
         warnings.append(f"  {len(comparison.settings)} settings differ, so none alone can take the credit: {listed}")
     elif comparison.settings:
         lines.append(f"  one setting differs: {_settings(comparison.settings, most)}")

@@ -5,8 +5,10 @@ from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
+from ..scoring.observations import Observation
 from ..scoring.scorecard import Scorecard
 from ..suite.errors import InputError
+from ..suite.suites import Suite
 
 OBSERVATIONS = "observations.jsonl"
 
@@ -26,7 +28,18 @@ class ReportFolder:
         except OSError as error:
             raise InputError(path, f"cannot write reports here: {error.strerror}. Name another folder.") from None
 
-    def append(self, records: Iterable[Mapping[str, Any]]) -> None:
+    def append(
+        self,
+        suite: Suite,
+        router: str,
+        observations: Iterable[Observation],
+        settings: Mapping[str, Any] | None,
+        origin: Mapping[str, str],
+    ) -> None:
+        """`settings` go on the first line alone, since a prompt can be long. `origin` goes on each."""
+        records = [{**observation.to_json(suite, router), **origin} for observation in observations]
+        if settings is not None and records:
+            records[0]["settings"] = settings
         with (self.path / OBSERVATIONS).open("ab") as file:
             file.write(_encoded("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)))
 

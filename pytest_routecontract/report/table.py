@@ -61,7 +61,7 @@ class _Table:
         if self.score.leaks:
             leaked = {leak.case for leak in self.score.leaks}
             yield self.row("without leaks", lambda result: _without(result, leaked), nested=True)
-        if any(case.tolerated for case in suite.cases.values()):
+        if any(result.metrics["tolerant_accuracy"] != result.metrics["intent_accuracy"] for result in self.results):
             yield self.metric("with tolerated", "tolerant_accuracy", share, nested=True)
         yield self.top("full accuracy")
         yield from self.slices()

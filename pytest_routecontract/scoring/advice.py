@@ -1,9 +1,9 @@
 """The commands that messages offer, and how they count things."""
 
 import shlex
-from collections.abc import Sequence
+from collections.abc import Iterable
 
-from ..suite.errors import Place
+from ..suite.errors import Place, listing
 from ..suite.suites import Suite
 
 UPDATE = "--route-update"
@@ -28,6 +28,5 @@ def counted(number: int, noun: str) -> str:
     return f"{number} {noun}" if number == 1 else f"{number} {noun}{'es' if noun.endswith('s') else 's'}"
 
 
-def some(names: Sequence[str], most: int = 3) -> str:
-    rest = f" and {len(names) - most} more" if len(names) > most else ""
-    return ", ".join(names[:most]) + rest
+def some(names: Iterable[str], most: int = 3) -> str:
+    return listing(names, most)

@@ -28,8 +28,8 @@ class Line(NamedTuple):
     reason: str | None = None
 
     @property
-    def flaws(self) -> set[str]:
-        return set().union(*(outcome.flaws for outcome in set(self.outcomes)))
+    def flaws(self) -> frozenset[str]:
+        return frozenset().union(*[outcome.flaws for outcome in self.outcomes])
 
 
 class Seal(NamedTuple):
@@ -93,6 +93,7 @@ def read_baseline(path: Path) -> Baseline | None:
         raise InputError(place, f"this baseline has no header. {_RESTORE}")
     header = _validated(TypeAdapter(_Header), first, place)
     lines: dict[str, Line] = {}
+    alike: dict[Line, Line] = {}  # most lines are the same but for their id, and can share their memory
     adapter = TypeAdapter(_Case)
     for place, record in records:
         if "answers" not in record:
@@ -100,7 +101,8 @@ def read_baseline(path: Path) -> Baseline | None:
         case = _validated(adapter, record, place)
         if case["id"] in lines:
             raise InputError(place, f"the case {case['id']!r} has two lines, as after a merge. Keep one.")
-        lines[case["id"]] = Line(tuple(_outcomes(case["answers"])), case.get("reason"))
+        line = Line(tuple(_outcomes(case["answers"])), case.get("reason"))
+        lines[case["id"]] = alike.setdefault(line, line)
     return Baseline(header.get("settings", {}), lines, header.get("sealed"), header.get("reason"))
 
 

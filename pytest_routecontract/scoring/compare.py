@@ -65,7 +65,7 @@ def compare(a: RouterScore, b: RouterScore, names: tuple[str, str] | None = None
         detectable=gap / len(pairs) if gap <= len(pairs) else None,
         identical=identical,
         errors=sum(first.worst.outcome.errored or second.worst.outcome.errored for first, second in pairs),
-        settings=differing_settings(a.run.settings or {}, b.run.settings or {}),
+        settings=differing_settings(a.run.settings, b.run.settings),
         p50_ms=(percentile(timings[0], 50), percentile(timings[1], 50)) if quiet else None,
     )
 

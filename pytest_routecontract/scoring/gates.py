@@ -48,6 +48,8 @@ def judge_gate(gate: Gate, result: RouterScore, results: Sequence[RouterScore]) 
         for name, cases in slices.items()
         for breach in _breaches(gate, result, rivals, cases, len(slices))
     ]
+    if breaches and gate.each and result.suite.spec.sealed:  # a small slice would give away its cases
+        return ruling("failed", f"it fails in some of {counted(len(slices), gate.each)}")
     if breaches:
         baseline = result.ratchet.baseline
         remedy = [how_to_accept(result.suite, baseline.repeats)] if gate.ratchet and baseline else []
@@ -80,9 +82,8 @@ def _slices(gate: Gate, suite: Suite, ids: Sequence[str]) -> dict[str, set[str]]
         return {"": set(ids)}
     slices = defaultdict(set)
     for case_id in ids:
-        for facet, value in suite.cases[case_id].facets():
-            if facet == gate.each:
-                slices[value].add(case_id)
+        for value in suite.cases[case_id].values_of(gate.each):
+            slices[value].add(case_id)
     return dict(sorted(slices.items()))
 
 

@@ -44,8 +44,10 @@ class Status(Enum):
     ERROR = "error"
 
 
-def new_flaws(outcome: Outcome, line: Line) -> set[str]:
-    known, flaws = line.flaws, outcome.flaws
+def new_flaws(outcome: Outcome, line: Line) -> frozenset[str]:
+    if not (flaws := outcome.flaws):
+        return flaws
+    known = line.flaws
     if known & _NOT_THE_MODEL and not flaws & _NOT_THE_MODEL:
         # Otherwise a model would be held to answers that it never gave.
         return (flaws - known) & {"destructive"}
@@ -58,7 +60,7 @@ def stratum(before: Sequence[Outcome], now: Sequence[Outcome], good: Callable[[O
 
 def has_shed_a_flaw(line: Line, now: Sequence[Outcome]) -> bool:
     """Whether some flaw is rarer now than luck explains."""
-    if len(now) < len(line.outcomes):
+    if len(now) < len(line.outcomes) or tuple(now) == line.outcomes:
         return False
     before = [outcome.flaws | ({"tolerated"} if outcome.tolerated else set()) for outcome in line.outcomes]
     after = [outcome.flaws | ({"tolerated"} if outcome.tolerated else set()) for outcome in now]
@@ -107,7 +109,7 @@ class Ratchet:
     def baseline(self) -> Baseline | None:
         return None if self.mismatch else self.stored
 
-    @property
+    @cached_property
     def noisy(self) -> bool:
         return self.baseline is not None and self.baseline.repeats > 1
 
@@ -123,6 +125,8 @@ class Ratchet:
         if any(outcome.errored for outcome in every):
             return Status.ERROR
         missed, line = any(outcome.failed for outcome in counted), self.line(case_id)
+        if line is not None and tuple(every) == line.outcomes:
+            return Status.KNOWN_MISS if missed else Status.PASSED
         if line is None:
             return Status.NEW_MISS if missed else Status.PASSED
         if (all if len(line.outcomes) > 1 else any)(new_flaws(outcome, line) for outcome in every):

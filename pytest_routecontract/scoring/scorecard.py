@@ -7,7 +7,7 @@ from functools import cached_property
 from typing import Any, Literal, NamedTuple
 
 from ..checks.verdict import Outcome
-from ..suite.cases import FACETS, Facet
+from ..suite.cases import Facet
 from ..suite.suites import RoutingSuite, Suite
 from .baseline import Line
 from .metrics import Measure, measure
@@ -37,7 +37,9 @@ class CaseScore(NamedTuple):
     @property
     def worst(self) -> Observation:
         """The ask to show: an error, else the one with the most flaws that the baseline does not know."""
-        known = self.before.flaws if self.before else set()
+        if len(self.asks) == 1 and not self.extra:
+            return self.asks[0]
+        known = self.before.flaws if self.before else frozenset()
 
         def badness(ask: Observation) -> tuple[bool, int, int]:
             return ask.outcome.errored, len(ask.outcome.flaws - known), len(ask.outcome.flaws)
@@ -73,6 +75,7 @@ class RouterScore:
     rulings: list[Ruling] = field(default_factory=list)
     recorded: bool = False
     """Whether this run changed the baseline."""
+    _slices: dict[Facet, dict[str, dict[str, Measure]]] = field(default_factory=dict, init=False)
 
     @property
     def router(self) -> str:
@@ -97,17 +100,15 @@ class RouterScore:
     def measure(self, cases: Sequence[CaseScore]) -> dict[str, Measure]:
         return measure(self.suite, [case.asks for case in cases])
 
-    @cached_property
-    def _by_facet(self) -> dict[Facet, dict[str, list[CaseScore]]]:
-        groups: dict[Facet, dict[str, list[CaseScore]]] = {facet: defaultdict(list) for facet in FACETS}
-        for case in [] if self.suite.spec.sealed else self.cases:
-            for facet, value in self.suite.cases[case.id].facets():
-                groups[facet][value].append(case)
-        return groups
-
     def slices(self, facet: Facet) -> dict[str, dict[str, Measure]]:
         """The metrics for each value of a facet. A sealed suite has none."""
-        return {value: self.measure(cases) for value, cases in sorted(self._by_facet[facet].items())}
+        if facet not in self._slices:
+            groups = defaultdict(list)
+            for case in [] if self.suite.spec.sealed else self.cases:
+                for value in self.suite.cases[case.id].values_of(facet):
+                    groups[value].append(case)
+            self._slices[facet] = {value: self.measure(cases) for value, cases in sorted(groups.items())}
+        return self._slices[facet]
 
     def having(self, status: Status) -> list[CaseScore]:
         return [case for case in self.cases if case.status is status]
@@ -128,12 +129,13 @@ class RouterScore:
     @property
     def changed_settings(self) -> dict[str, tuple[Any, Any]]:
         """Each setting that differs from the baseline's, as it was and as it is."""
-        stored, now = self.ratchet.stored, self.run.settings
-        return {} if stored is None or now is None else differing_settings(stored.settings, now)
+        return differing_settings(self.ratchet.stored.settings if self.ratchet.stored else None, self.run.settings)
 
 
-def differing_settings(first: Mapping[str, Any], second: Mapping[str, Any]) -> dict[str, tuple[Any, Any]]:
-    """By dotted name, so that two changes inside one mapping count as two."""
+def differing_settings(first: Mapping[str, Any] | None, second: Mapping[str, Any] | None) -> dict[str, tuple[Any, Any]]:
+    """By dotted name, so that two changes inside one mapping count as two. Nothing if either is not known."""
+    if first is None or second is None:
+        return {}
     differing: dict[str, tuple[Any, Any]] = {}
     for name in sorted({*first, *second}):
         one, other = first.get(name), second.get(name)

@@ -1,5 +1,6 @@
 """One labelled case, for routing or for phrasing."""
 
+from collections.abc import Iterable
 from typing import Any, Literal, get_args
 
 from pydantic import Field, NonNegativeInt, model_validator
@@ -24,10 +25,14 @@ class Case(Model):
         """All that a router or phraser may see, as plain JSON. The first item is the argument that it always gets."""
         raise NotImplementedError
 
+    def values_of(self, facet: Facet) -> Iterable[str]:
+        if facet == "tag":
+            return dict.fromkeys(self.tags)
+        value = getattr(self, facet, None)
+        return () if value is None else (value,)
+
     def facets(self) -> list[tuple[Facet, str]]:
-        pairs: list[tuple[Facet, str | None]] = [("band", self.band), ("lang", self.lang)]
-        pairs += [("tag", tag) for tag in dict.fromkeys(self.tags)]
-        return [(facet, value) for facet, value in pairs if value is not None]
+        return [(facet, value) for facet in FACETS for value in self.values_of(facet)]
 
 
 class Message(Model):
@@ -71,6 +76,8 @@ class RoutingCase(Case):
         return self
 
     def inputs(self) -> dict[str, Any]:
+        if not (self.history or self.context or self.steps):
+            return {"text": self.text}
         extras = {
             "history": [message.model_dump() for message in self.history],
             "context": self.context,
@@ -78,8 +85,8 @@ class RoutingCase(Case):
         }
         return {"text": self.text} | {name: value for name, value in extras.items() if value}
 
-    def facets(self) -> list[tuple[Facet, str]]:
-        return [*super().facets(), ("intent", self.intent or "clarify")]
+    def values_of(self, facet: Facet) -> Iterable[str]:
+        return (self.intent or "clarify",) if facet == "intent" else super().values_of(facet)
 
 
 class PhrasingCase(Case):

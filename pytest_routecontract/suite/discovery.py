@@ -18,12 +18,12 @@ def find_suites(folder: Path) -> list[Path]:
 
 def find_orphans(folder: Path) -> list[Path]:
     """The baselines whose suite is gone."""
-    stored = [path for path in sorted(_find(folder, _BASELINE_NAME)) if path.parent.name == "baselines"]
-    return [
-        path
-        for path in stored
-        if not any((path.parent.parent / path.stem).with_suffix(suffix).exists() for suffix in SUFFIXES)
-    ]
+    return [path for path in sorted(_find(folder, _BASELINE_NAME)) if is_orphan(path)]
+
+
+def is_orphan(baseline: Path) -> bool:
+    suites = ((baseline.parent.parent / baseline.stem).with_suffix(suffix) for suffix in SUFFIXES)
+    return baseline.parent.name == "baselines" and not any(suite.exists() for suite in suites)
 
 
 def _find(folder: Path, name: re.Pattern[str]) -> Iterator[Path]:

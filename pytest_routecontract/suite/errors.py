@@ -1,6 +1,7 @@
 """How bad input is reported."""
 
 import difflib
+import functools
 import os
 import re
 from collections.abc import Iterable
@@ -28,6 +29,7 @@ class InputError(Exception):
         super().__init__(f"{self.place}: {message}")
 
 
+@functools.lru_cache(maxsize=256)
 def relative(path: Path, start: Path) -> str:
     """`path` as seen from `start`, with forward slashes."""
     try:
@@ -46,10 +48,10 @@ def suggest(word: str, known: Iterable[str]) -> str:
     return f"Choose from: {listing(names)}."
 
 
-def listing(names: Iterable[str]) -> str:
+def listing(names: Iterable[str], most: int = 12) -> str:
     """The first of the names, and how many more there are."""
     names = list(names)
-    return ", ".join(names[:12]) + (f" and {len(names) - 12} more" if len(names) > 12 else "")
+    return ", ".join(names[:most]) + (f" and {len(names) - most} more" if len(names) > most else "")
 
 
 def misspelt(word: str, known: Iterable[str]) -> str | None:

@@ -68,7 +68,7 @@ class Gate(Model):
         return [(facet, value) for facet in FACETS if (value := getattr(self, facet)) is not None]
 
     def covers(self, case: Case) -> bool:
-        return all(wanted in case.facets() for wanted in self.filters)
+        return all(value in case.values_of(facet) for facet, value in self.filters)
 
     def binds(self, router: str) -> bool:
         return router == self.router if self.router else router != self.against

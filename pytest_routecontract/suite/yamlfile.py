@@ -3,14 +3,19 @@
 PyYAML's own loaders guess types, take the last of two equal keys, forget lines and recurse without a limit.
 """
 
+import sys
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import yaml
 
 from .errors import InputError, Place
 from .limits import MAX_DEPTH, MAX_FILE_BYTES, TOO_DEEP
 from .values import Bare, Map, Seq
+
+# libyaml's binding keeps the `yaml` that it saw first, with its event classes, even once pytester has imported another.
+if not TYPE_CHECKING:
+    yaml = getattr(sys.modules.get("yaml._yaml"), "yaml", yaml)
 
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _QUOTE_IT = "If this is text, put it in quotes"

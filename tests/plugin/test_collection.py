@@ -150,6 +150,11 @@ def test_a_run_with_no_suite_sees_nothing_of_ours(pytester, flags, monkeypatch):
     assert not (pytester.path / "out").exists()
 
 
+def test_a_suite_beside_the_test_that_was_named_costs_no_import(serial):
+    serial.write("test_own.py", "import sys\ndef test_it(): assert 'pydantic' not in sys.modules")
+    serial.pytester.runpytest_subprocess("test_own.py").assert_outcomes(passed=1)
+
+
 class TestHeldOut:
     @pytest.fixture(autouse=True)
     def seeds(self, serial):
@@ -174,3 +179,18 @@ class TestHeldOut:
         serial.suite(seeds=["seeds/*.txt"], heldout={"match": "exact"})
         serial.run("-m", "heldout").assert_outcomes(failed=1, deselected=5)
         assert not (serial.path / "calls.log").exists()
+
+
+def test_a_yaml_suite_runs_twice_in_one_process(serial):
+    """As in a user's own pytester tests, which import PyYAML anew for each run."""
+    serial.write(
+        "test_twice.py",
+        """
+        def test_twice(pytester):
+            (pytester.path / "a.routing.yaml").write_text("cases: [{text: a, intent: a}]")
+            pytester.makeconftest("import pytest\\nrouter = pytest.fixture(name='router')(lambda: str)")
+            for _ in range(2):
+                pytester.runpytest("-p", "routecontract").assert_outcomes(passed=2)
+        """,
+    )
+    serial.pytester.runpytest_subprocess("-p", "pytester", "test_twice.py", timeout=60).assert_outcomes(passed=1)

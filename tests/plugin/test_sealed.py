@@ -104,3 +104,9 @@ def test_calibrate_refuses_it(serial):
     serial.write("o.jsonl", '{"suite": "demo.routing", "router": "router", "case": "hush1", "answer": "x"}')
     status, output = serial.command("calibrate", "o.jsonl")
     assert (status, "sealed" in output) == (2, True)
+
+
+def test_a_gate_on_each_slice_names_none(serial):
+    serial.suite(CASES, sealed=True, gates=[{"metric": "full_accuracy", "each": "band", "min": 1}])
+    result = serial.run(SEALED, "--route-update")
+    assert (result.ret, "hush" in result.stdout.str()) == (1, False)
