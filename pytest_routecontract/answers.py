@@ -91,8 +91,9 @@ _A = TypeVar("_A", Decision, Phrase)
 
 def as_decision(value: object) -> Decision:
     """Read whatever a router may return."""
-    if value is None or isinstance(value, str | Enum):
-        return _bare(value)
+    label = value["intent"] if isinstance(value, dict) and value.keys() == {"intent"} else value
+    if label is None or isinstance(label, (str, Enum)):
+        return _bare(label)
     return _read(Decision, value, "a label, None, a Decision or a mapping of its fields")
 
 

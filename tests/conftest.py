@@ -2,10 +2,23 @@ import os
 from pathlib import Path
 
 import pytest
-from hypothesis import settings
 
-settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
-settings.load_profile("quick")
+
+def only_the_examples(config):
+    """`pytest -m routing` in this checkout should be quick, and work without the development extras."""
+    return config.option.markexpr in ("routing", "phrasing")
+
+
+def pytest_ignore_collect(config):
+    return only_the_examples(config) or None
+
+
+def pytest_configure(config):
+    if not only_the_examples(config):
+        from hypothesis import settings
+
+        settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
+        settings.load_profile("quick")
 
 
 @pytest.fixture(scope="session")

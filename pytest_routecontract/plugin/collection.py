@@ -88,16 +88,16 @@ def _copy(
     """What `parametrize` would make, but faster, and with an id that stays readable outside ASCII."""
     brackets = item_id(contract.suite, case_id)
     callspec = dataclasses.replace(template.callspec, _idlist=[brackets], marks=[*template.callspec.marks, *marks])
-    item = kind.from_parent(
+    return kind.from_parent(
         template.parent,
         name=f"{contract.router}[{brackets}]",
         originalname=contract.router,
         callobj=_no_body,
         callspec=callspec,
         fixtureinfo=template._fixtureinfo,
+        contract=contract,
+        case_id=case_id,
     )
-    item.contract, item.case_id = contract, case_id
-    return item
 
 
 def _no_body() -> None:

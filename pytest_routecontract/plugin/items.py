@@ -42,9 +42,13 @@ class Result(NamedTuple):
 
 
 class CaseItem(pytest.Function):
-    contract: Contract
-    case_id: str
-    result: Result | None = None
+    # In the instance's dict, these would double its size, and a suite may have 50,000 of them.
+    __slots__ = ("case_id", "contract", "result")
+
+    def __init__(self, *, contract: Contract, case_id: str, **kwargs: Any) -> None:
+        super().__init__(**kwargs)
+        self.contract, self.case_id = contract, case_id
+        self.result: Result | None = None
 
     # For these two, pytest would work out the same things about the file anew for every case.
     @property

@@ -1,0 +1,27 @@
+PYTHON ?= python3
+VENV ?= .venv
+# Versions to test against, such as PINS="pytest==8.* tokenizers==0.*"
+PINS ?=
+BIN = $(VENV)/bin
+
+.PHONY: routing phrasing test lint venv
+
+routing phrasing: venv
+	$(BIN)/pytest -m $@
+
+test: lint
+	$(BIN)/pytest tests -n auto
+	$(BIN)/pytest fixtures --route-sealed --benchmark-disable
+
+lint: venv
+	$(BIN)/ruff check .
+	$(BIN)/ruff format --check .
+	$(BIN)/mypy
+	$(BIN)/lint-imports --no-cache
+
+venv: $(VENV)/installed
+
+$(VENV)/installed: pyproject.toml
+	$(PYTHON) -m venv $(VENV)
+	$(BIN)/python -m pip install --quiet --editable ".[dev]" $(PINS)
+	touch $@

@@ -1,0 +1,46 @@
+"""What a release has stored opens whole in every later one. The samples are never edited."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from pytest_routecontract.cli import main
+
+
+@pytest.fixture(params=sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)
+def sample(request, pytester):
+    return Path(shutil.copytree(request.param, pytester.path, dirs_exist_ok=True))
+
+
+def stored(folder):
+    return {path.name: path.read_bytes() for path in folder.glob("baselines/*")}
+
+
+def figures(summary):
+    """Wording may change from release to release, and figures may not."""
+    keys = "suite", "router", "complete", "metrics", "slices", "regressed", "improved", "cost"
+    results = [{key: result[key] for key in keys} for result in summary["results"]]
+    return results, summary["heldout"], summary["comparisons"]
+
+
+def keeps(old, new):
+    """Whether `new` has all that `old` has. It may have more."""
+    if isinstance(old, dict):
+        return all(key in new and keeps(value, new[key]) for key, value in old.items())
+    if isinstance(old, list | tuple):
+        return len(old) == len(new) and all(map(keeps, old, new))
+    return new == pytest.approx(old)
+
+
+def test_suites_and_baselines_pass_and_stay_as_they_are(sample, pytester):
+    before = stored(sample)
+    result = pytester.runpytest_subprocess("-p", "routers", "--route-sealed", "--route-update", "--route-strict")
+    assert (result.ret, len(before), stored(sample)) == (0, 5, before)
+
+
+def test_observations_give_the_stored_summary(sample):
+    assert main(["score", "observations.jsonl", "--route-strict", "--route-report", "again"]) == 0
+    old, new = (json.loads((sample / name).read_text("utf-8")) for name in ("summary.json", "again/summary.json"))
+    assert keeps(figures(old), figures(new))
