@@ -128,9 +128,18 @@ class Limit(NamedTuple):
 
 
 def best(points: Sequence[Point], limits: Sequence[Limit]) -> Point | None:
-    """The most accurate within the limits. Of equals, the first: the one that gates least."""
+    """The most accurate within the limits. Of equals, the first: the one that gates least.
+
+    With no limit, answering and refusing weigh the same. A suite has few cases to refuse, so accuracy alone would
+    hardly gate at all.
+    """
+    goals = ("intent_accuracy",) if limits else ("in_scope_accuracy", "clarify_recall")
     allowed = [point for point in points if all(limit.allows(point) for limit in limits)]
-    return max(allowed, key=lambda point: point.metrics["intent_accuracy"].value, default=None)
+
+    def merit(point: Point) -> float:
+        return round(sum(point.metrics[goal].value for goal in goals if goal in point.metrics), 9)
+
+    return max(allowed, key=merit, default=None)
 
 
 class Handover(NamedTuple):

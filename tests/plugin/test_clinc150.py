@@ -45,7 +45,7 @@ def test_a_gate_chosen_on_val_holds_on_test(serial, public_data):
     for split in ("val", "test"):
         clinc(serial, public_data, split, "OnnxEmbedder('Xenova/all-MiniLM-L6-v2')")
         serial.pytester.runpytest_subprocess("-q", f"{split}.routing.json", "--route-update", f"--route-report={split}")
-    status, output = serial.command("calibrate", "val", "test", "--min", "clarify_recall=0.9")
+    status, output = serial.command("calibrate", "val", "test")
     judged = dict(re.findall(r"(in_scope_accuracy|clarify_recall) .* ([\d.]+)%", output.partition("judged on")[2]))
     assert status == 0
     assert (float(judged["in_scope_accuracy"]), float(judged["clarify_recall"])) == pytest.approx((87.5, 85), abs=1)
