@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Iterable, Sequence
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 Z95 = 1.959963984540054
 SIGNIFICANT = 0.05
@@ -71,7 +71,8 @@ def decline_p_value(strata: Iterable[Stratum]) -> float:
     """
     import numpy as np  # only a noisy baseline needs it
 
-    chances, seen = np.ones(1), 0
+    chances: Any = np.ones(1)
+    seen = 0
     for good_before, asks_before, good_now, asks_now in strata:
         good, asks = good_before + good_now, asks_before + asks_now
         if 0 < good < asks:
