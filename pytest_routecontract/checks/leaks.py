@@ -7,6 +7,8 @@ from typing import NamedTuple
 
 from ..suite.cases import RoutingCase
 from ..suite.discovery import find_suites
+from ..suite.errors import shortened
+from ..suite.folding import caseless
 from ..suite.load import load_suite
 from ..suite.spec import Heldout, Match
 from ..suite.suites import CLARIFY, RoutingSuite, Seed
@@ -32,7 +34,7 @@ _FOLDING = _Folding()
 
 
 def normalized(text: str) -> str:
-    return " ".join(unicodedata.normalize("NFKC", text).casefold().translate(_FOLDING).split())
+    return " ".join(caseless(text).translate(_FOLDING).split())
 
 
 def find_leaks(cases: Iterable[RoutingCase], seeds: Sequence[Seed], heldout: Heldout) -> list[Leak]:
@@ -59,9 +61,9 @@ def find_leaks(cases: Iterable[RoutingCase], seeds: Sequence[Seed], heldout: Hel
         from .trigrams import TrigramIndex
 
         forms = list(by_form)
-        trigrams = TrigramIndex(forms)
+        similar = TrigramIndex(forms)
         for index, form in rest.items():
-            if nearest := trigrams.nearest(form, heldout.similarity):
+            if nearest := similar.nearest(form, heldout.similarity):
                 leaks[index] = Leak(unseen[index], by_form[forms[nearest.position]], "near", nearest.similarity)
     return [leaks[index] for index in sorted(leaks)]
 
@@ -96,4 +98,4 @@ def describe(leak: Leak, suite: RoutingSuite) -> str:
 
 
 def _quote(text: str) -> str:
-    return repr(text if len(text) <= 100 else f"{text[:99]}…")
+    return repr(shortened(text, 100))

@@ -10,15 +10,12 @@ from typing import NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
+from ..suite.folding import trigrams
+
 
 class Nearest(NamedTuple):
     position: int
     similarity: float
-
-
-def _trigrams(text: str) -> set[str]:
-    padded = f" {text} "
-    return {padded[start : start + 3] for start in range(len(text))}
 
 
 class TrigramIndex:
@@ -27,9 +24,9 @@ class TrigramIndex:
     def __init__(self, texts: Sequence[str]) -> None:
         self._numbers: dict[str, int] = defaultdict(count().__next__)
         contents, sizes = array("i"), []
-        for trigrams in map(_trigrams, texts):
-            contents.extend(map(self._numbers.__getitem__, trigrams))
-            sizes.append(len(trigrams))
+        for held in map(trigrams, texts):
+            contents.extend(map(self._numbers.__getitem__, held))
+            sizes.append(len(held))
         self._contents = np.asarray(contents)
         self._sizes = np.array(sizes)
         self._ends = np.cumsum(self._sizes)
@@ -38,13 +35,13 @@ class TrigramIndex:
 
     def nearest(self, text: str, at_least: float) -> Nearest | None:
         """The text with the highest Jaccard similarity, if that is `at_least`; of several, the first."""
-        trigrams = _trigrams(text)
-        known = [self._numbers[trigram] for trigram in trigrams if trigram in self._numbers]
-        candidates = self._candidates(known, len(trigrams), at_least)
+        ours = trigrams(text)
+        known = [self._numbers[trigram] for trigram in ours if trigram in self._numbers]
+        candidates = self._candidates(known, len(ours), at_least)
         if not len(candidates):
             return None
         shared = self._shared(known, candidates)
-        similarities = shared / (len(trigrams) + self._sizes[candidates] - shared)
+        similarities = shared / (len(ours) + self._sizes[candidates] - shared)
         best = similarities.argmax()
         return Nearest(int(candidates[best]), float(similarities[best])) if similarities[best] >= at_least else None
 

@@ -47,12 +47,12 @@ def run(args: argparse.Namespace) -> int:
             found += lints
     failures = sum(finding.fails for finding in found)
     warnings = len(found) - failures
-    totals = [counted(unreadable, "error")] * bool(unreadable) + [
-        counted(failures, "failure"),
-        counted(warnings, "warning"),
-    ]
+    totals = [counted(unreadable, "error")] if unreadable else []
+    totals += [counted(failures, "failure"), counted(warnings, "warning")]
     show([Finding(f"{counted(len(suites), 'suite')}: {', '.join(totals)}")])
-    return 2 if unreadable else int(bool(failures or (args.strict and warnings)))
+    if unreadable:
+        return 2
+    return 1 if failures or (args.strict and warnings) else 0
 
 
 def _root(path: Path) -> Path:

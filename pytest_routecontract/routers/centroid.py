@@ -3,13 +3,13 @@
 import math
 from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from enum import Enum
 from typing import Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
-from ..answers import Decision, RouterError, as_decision
+from ..answers import Decision, RouterError
+from ..asking.redact import plain
 from ..suite.suites import Seed
 from .hashing import HashEmbedder
 from .scores import decide
@@ -90,7 +90,7 @@ def _labelled(seeds: Seeds) -> Iterator[tuple[str, str]]:
             raise RouterError(f"the seed {seed!r} has no label. Pass `route_suite.seeds`, or (text, label) pairs.")
         text, label, *_ = seed
         if label is not None:
-            yield text, str(as_decision(label).intent if isinstance(label, Enum) else label)
+            yield text, str(plain(label))
 
 
 def _unit(vector: ArrayLike) -> NDArray[np.float64]:

@@ -1,6 +1,7 @@
 """Telling what went wrong in a call."""
 
 from ..answers import Answer, RouterError
+from ..suite.errors import shortened
 
 
 class CallFailed(RouterError):
@@ -13,5 +14,4 @@ class CallFailed(RouterError):
 
 def excerpt(text: str, width: int = 80) -> str:
     """The start of what the other side said, quoted on one line."""
-    line = " ".join(text.split())
-    return repr(line if len(line) <= width else line[:width] + "…")
+    return repr(shortened(" ".join(text.split()), width))

@@ -1,11 +1,12 @@
 """An embedder that needs no model file."""
 
-import unicodedata
 import zlib
 from collections.abc import Sequence
 
 import numpy as np
 from numpy.typing import NDArray
+
+from ..suite.folding import caseless
 
 _BYTES_PER_CHARACTER = 4
 
@@ -30,7 +31,7 @@ class HashEmbedder:
         return vectors
 
     def _buckets(self, text: str) -> list[int]:
-        words = unicodedata.normalize("NFKC", text).casefold().replace("ё", "е").split()
+        words = caseless(text).replace("ё", "е").split()
         data = f" {' '.join(words)} ".encode("utf-32-le", "replace")
         # Python's own hash() differs from one process to the next.
         return [

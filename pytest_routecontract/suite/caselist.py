@@ -10,15 +10,12 @@ from .errors import InputError, Place
 from .files import find_files
 from .ids import with_ids
 from .limits import MAX_CASES
-from .records import Record, read_records
+from .records import read_records
 from .sources import read_source
 from .validation import validate
-from .values import Bare, as_text, as_typed, as_written, is_null, items, locate
+from .values import Bare, Record, as_flag, as_text, as_typed, as_written, is_null, items, locate
 
 _C = TypeVar("_C", bound=Case)
-
-_YES = ("true", "yes", "y", "on", "1", "1.0", "x", "+", "да", "истина")
-_NO = ("false", "no", "n", "off", "0", "0.0", "-", "нет", "ложь")
 
 
 def read_cases(model: type[_C], written: Any, place: Place, notes: list[str]) -> tuple[dict[str, _C], dict[str, Place]]:
@@ -72,13 +69,6 @@ def _name(value: Any) -> Any:
     return as_text(value.strip() if isinstance(value, str) else value)
 
 
-def read_flag(value: Any) -> bool:
-    word = str(value).strip().casefold()
-    if word not in _YES and word not in _NO:
-        raise ValueError("the value is neither yes nor no. Write true or false")
-    return word in _YES
-
-
 def _steps(value: Any) -> list[Any]:
     return [
         {key: _READERS.get(key, _name)(part) for key, part in step.items()} if isinstance(step, dict) else _name(step)
@@ -87,7 +77,7 @@ def _steps(value: Any) -> list[Any]:
 
 
 _READERS: dict[str, Callable[[Any], Any]] = {
-    **dict.fromkeys(["clarify", "seen", "ok"], read_flag),
+    **dict.fromkeys(["clarify", "seen", "ok"], as_flag),
     **dict.fromkeys(["context", "input", "result"], as_typed),
     **dict.fromkeys(["steps", "sequence"], _steps),
     "slots": as_written,

@@ -1,6 +1,5 @@
 """Which of a file's columns holds which key of a case."""
 
-import re
 from collections.abc import Collection, Mapping, Sequence
 from functools import lru_cache
 from pathlib import Path
@@ -8,8 +7,9 @@ from typing import Any, NamedTuple
 from unicodedata import normalize
 
 from .errors import InputError, Place, listing, misspelt, private, suggest
+from .folding import unspaced
 
-FILE_NAME = "$file"
+_FILE_NAME = "$file"
 
 _USUAL_NAMES = {
     "text": ("utterance", "phrase", "message", "query", "transcript"),
@@ -24,7 +24,7 @@ _ANSWERS = ("intent", "clarify", "sequence")
 
 @lru_cache(maxsize=4096)
 def _fold(name: str) -> str:
-    return re.sub(r"[\s_\u200b-]+", "", normalize("NFKC", name).casefold())
+    return unspaced(name).replace("_", "").replace("-", "")
 
 
 class _Plan(NamedTuple):
@@ -54,8 +54,8 @@ class Columns:
 
     def lacks(self, names: Sequence[str]) -> str | None:
         """The key that keeps these names from being a header, if there is one."""
-        found = {key for name in names for key in self._holds(name)}
-        found |= {key for key, columns in self._given.items() if set(columns) <= {FILE_NAME}}
+        found = {key for name in names for key in self.holds(name)}
+        found |= {key for key, columns in self._given.items() if set(columns) <= {_FILE_NAME}}
         if self._main not in found:
             return self._main
         return "intent" if "intent" in self._keys and found.isdisjoint(_ANSWERS) else None
@@ -67,7 +67,7 @@ class Columns:
         if near := next((name for name in names if misspelt(_fold(name), map(_fold, wanted))), None):
             return InputError(place, f"{fault}. Is {private(near)} misspelt?")
         other = (
-            f"`columns: {{intent: {FILE_NAME}}}` for the file's name"
+            f"`columns: {{intent: {_FILE_NAME}}}` for the file's name"
             if key == "intent"
             else "a `header:` if it has none"
         )
@@ -79,7 +79,7 @@ class Columns:
         whole, joined, parts = self._plans.get(names) or self.plan(names, place)
         picked = {key: value for key, name in whole.items() if (value := record[name]) != "" and value is not None}
         for key, columns in joined.items():
-            pieces = [self.file_name if name == FILE_NAME else record[name] for name in columns]
+            pieces = [self.file_name if name == _FILE_NAME else record[name] for name in columns]
             if text := "_".join(str(piece).strip() for piece in pieces if piece):
                 picked[key] = text
         for key, part, name in parts:
@@ -94,12 +94,12 @@ class Columns:
         for key in self._keys:
             if key in self._given:
                 self._plan_given(plan, key, names, place)
-            elif found := [name for name in free if key in self._holds(name)]:
+            elif found := [name for name in free if key in self.holds(name)]:
                 self._plan_usual(plan, key, found, place)
         filled = {*plan.whole, *self._given}
         unfilled = {_fold(name): name for key in self._keys if key not in filled for name in self._names(key)}
         for name in free:
-            if not self._holds(name) and len(name) > 3 and (near := misspelt(_fold(name), unfilled)):
+            if not self.holds(name) and len(name) > 3 and (near := misspelt(_fold(name), unfilled)):
                 self.notes.setdefault(f"the column {name!r} is ignored. Did you mean {unfilled[near]!r}?", place)
         self._plans[names] = plan
         return plan
@@ -107,7 +107,7 @@ class Columns:
     def check_given(self) -> None:
         """Once all is read: a record may lack a column that `columns` names, but the whole file may not."""
         names = {name for names in self._plans for name in names if name}
-        folded = {FILE_NAME, *map(_fold, names)}
+        folded = {_FILE_NAME, *map(_fold, names)}
         for key, columns in self._given.items():
             for column in columns:
                 if names and _fold(column) not in folded:
@@ -117,13 +117,13 @@ class Columns:
     def _plan_given(self, plan: _Plan, key: str, names: Sequence[str], place: Place) -> None:
         found: list[str] = []
         for column in self._given[key]:
-            matches = [name for name in (*names, FILE_NAME) if _fold(name) == _fold(column)]
+            matches = [name for name in (*names, _FILE_NAME) if _fold(name) == _fold(column)]
             if len(matches) > 1:
                 raise InputError(place, f"two columns are named {column!r}. Rename one")
             found += matches
         if key in _MAPPINGS and len(self._given[key]) > 1:
-            plan.parts.extend((key, name, name) for name in found if name != FILE_NAME)
-        elif len(found) > 1 or FILE_NAME in found:
+            plan.parts.extend((key, name, name) for name in found if name != _FILE_NAME)
+        elif len(found) > 1 or _FILE_NAME in found:
             plan.joined[key] = found
         elif found:
             plan.whole[key] = found[0]
@@ -142,7 +142,7 @@ class Columns:
             if other != best[0]:
                 self.notes.setdefault(f"`{key}` is read from the column {best[0]!r}, not {other!r}. {remedy}", place)
 
-    def _holds(self, name: str) -> list[str]:
+    def holds(self, name: str) -> list[str]:
         """The keys that a column of this name may fill."""
         key = _fold(name.partition(".")[0])
         is_part = key in _MAPPINGS and key in self._keys and key not in self._given

@@ -4,7 +4,9 @@ from pathlib import Path
 from typing import Any
 
 from .errors import InputError, Place, suggest
+from .files import read_text
 from .jsonfile import parse_json
+from .sources import Reference
 from .values import items, locate
 
 
@@ -19,8 +21,10 @@ def parse_document(text: str, path: Path, *, is_json: bool) -> Any:
     return parse_yaml(text, path)
 
 
-def select(document: Any, field: str | None, path: Path) -> list[tuple[Any, Place]]:
-    """What a dotted `field` leads to. It goes into every item of a list, and `*` into every value of a mapping."""
+def read_field(path: Path, reference: Reference) -> list[tuple[Any, Place]]:
+    """What the dotted `field` leads to. It goes into every item of a list, and `*` into every value of a mapping."""
+    text, field = read_text(path, reference.encoding), reference.field
+    document = parse_document(text, path, is_json=reference.format_of(path) == "json")
     found = [(document, Place(path, 1))]
     for name in field.split(".") if field else ():
         parents, found = [item for value, place in found for item in items(value, place)], []

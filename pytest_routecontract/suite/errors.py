@@ -64,9 +64,13 @@ def misspelt(word: str, known: Iterable[str]) -> str | None:
     return None
 
 
+def shortened(text: str, width: int) -> str:
+    return text if len(text) <= width else f"{text[: width - 1]}…"
+
+
 def private(text: str) -> str:
     """Quote what may be a case's text or id, in the marks that `conceal` looks for."""
-    return f"“{text[:60].replace('”', chr(34))}{'…' if len(text) > 60 else ''}”"
+    return "“" + shortened(text, 60).replace("”", '"') + "”"
 
 
 def conceal(message: str) -> str:

@@ -1,6 +1,7 @@
 """Finding the files that a suite names, and reading their text."""
 
 import glob
+from collections.abc import Iterator
 from pathlib import Path
 
 from .errors import InputError, Place, suggest
@@ -57,6 +58,13 @@ def read_text(path: Path, encoding: str | None = None) -> str:
         raise InputError(place, f"the file has a NUL character, so it is not {encoding} text. {remedy}")
     # Files that were joined end to end have a byte-order mark at each joint.
     return text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff").replace("\n\ufeff", "\n")
+
+
+def read_lines(path: Path, encoding: str) -> Iterator[tuple[Place, str]]:
+    """The lines that are not blank, without outer white space."""
+    for number, line in enumerate(map(str.strip, read_text(path, encoding).split("\n")), 1):
+        if line:
+            yield Place(path, number), line
 
 
 def _reason(error: Exception) -> str:

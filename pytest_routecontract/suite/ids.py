@@ -22,7 +22,7 @@ def with_ids(cases: Sequence[_C], places: Sequence[Place]) -> list[_C]:
     alike: dict[str, list[int]] = {}
     for index, (case, place) in enumerate(zip(cases, places, strict=True)):
         if not case.id:
-            alike.setdefault(derive_id(case), []).append(index)
+            alike.setdefault(_derived_id(case), []).append(index)
         elif case.id in taken:
             raise InputError(place, f"the id {private(case.id)} is already used at {taken[case.id]}. Change one")
         elif len(case.id) > MAX_ID_CHARS or re.search(r"[\x00-\x1f]", case.id):
@@ -38,7 +38,7 @@ def with_ids(cases: Sequence[_C], places: Sequence[Place]) -> list[_C]:
     return result
 
 
-def derive_id(case: Case) -> str:
+def _derived_id(case: Case) -> str:
     inputs = case.inputs()
     for step in inputs.get("steps", ()):  # JSON keeps a slot's number, which YAML and cells keep as text
         step["slots"] = _as_words(step["slots"])

@@ -28,22 +28,16 @@ def parse_json(text: str, path: Path) -> Any:
     return _build(*next(tokens), tokens, 0)
 
 
-def parse_json_lines(text: str, path: Path) -> Iterator[tuple[Place, Any]]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if line := line.strip():
-            place = Place(path, number)
-            try:
-                value, end = _DECODER.raw_decode(line)
-                if end < len(line):
-                    raise json.JSONDecodeError("Extra data", line, end)
-            except json.JSONDecodeError as error:
-                remedy = "If the file is one list, name it .json" if line in "[{" else _SYNTAX
-                raise InputError(place, f"{_describe(error)}. Put one whole record on each line. {remedy}") from None
-            except ValueError as error:
-                raise InputError(place, str(error)) from None
-            except RecursionError:
-                raise InputError(place, TOO_DEEP) from None
-            yield place, value
+def parse_json_line(line: str, place: Place) -> Any:
+    try:
+        return _DECODER.decode(line)
+    except json.JSONDecodeError as error:
+        remedy = "If the file is one list, name it .json" if line in "[{" else _SYNTAX
+        raise InputError(place, f"{_describe(error)}. Put one whole record on each line. {remedy}") from None
+    except ValueError as error:
+        raise InputError(place, str(error)) from None
+    except RecursionError:
+        raise InputError(place, TOO_DEEP) from None
 
 
 def _describe(error: json.JSONDecodeError) -> str:

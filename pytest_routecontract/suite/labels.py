@@ -1,13 +1,10 @@
 """Whether the labels that a routing suite uses agree with each other."""
 
-import re
 from collections.abc import Callable, Iterable, Mapping
-from unicodedata import normalize
 
 from .errors import InputError, Place, listing, misspelt, suggest
+from .folding import unspaced
 from .suites import RoutingSuite
-
-_UNSEEN = re.compile(r"[\s\u00ad\u200b-\u200f\u2060\ufeff]")
 
 Where = Callable[..., Place]
 """The place of a key in the suite file: `where("gates", 0, "metric")`."""
@@ -27,7 +24,7 @@ def check_spelling(labels: Iterable[tuple[str, Place]]) -> None:
     """Refuse labels that only case or spacing tells apart, which would be scored as two classes."""
     first: dict[str, tuple[str, Place]] = {}
     for label, place in labels:
-        other, other_place = first.setdefault(_UNSEEN.sub("", normalize("NFKC", label).casefold()), (label, place))
+        other, other_place = first.setdefault(unspaced(label), (label, place))
         if other != label:
             fault = f"the label {label!r} differs only in case or spacing from {other!r} at {other_place}"
             raise InputError(place, f"{fault}. Spell them alike")

@@ -6,12 +6,12 @@ from collections.abc import Iterator
 from typing import Any
 
 from .errors import InputError, Place
-from .values import is_null, items, locate
+from .values import Record, is_null, items, locate
 
 _ANNOTATION = re.compile(r"\[(?P<text>[^][]+)\](?:\((?P<short>[^()]+)\)|(?P<json>\{[^{}]*\}|\[\s*\{[^][]*\}\s*\]))")
 
 
-def read_rasa(document: dict[str, Any], place: Place) -> Iterator[tuple[Place, dict[str, Any]]]:
+def read_rasa(document: dict[str, Any], place: Place) -> Iterator[Record]:
     """The examples of each intent. Synonyms, regexes and lookup tables are no utterances."""
     for block, block_place in items(document["nlu"], locate(document, ["nlu"], place)):
         if isinstance(block, dict) and block.keys() & {"synonym", "regex", "lookup"}:

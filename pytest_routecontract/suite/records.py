@@ -5,16 +5,14 @@ from pathlib import Path
 from typing import Any
 
 from .columns import Columns
-from .documents import parse_document, select
+from .documents import read_field
 from .errors import InputError, Place, private
-from .files import read_text
-from .jsonfile import parse_json_lines
+from .files import read_lines
+from .jsonfile import parse_json_line
 from .rasa import read_rasa
 from .sources import Source
 from .tables import read_delimited, read_workbook
-from .values import items, locate
-
-Record = tuple[Place, dict[str, Any]]
+from .values import Record, items, locate
 
 
 def read_records(path: Path, source: Source, columns: Columns) -> Iterator[Record]:
@@ -34,24 +32,23 @@ def _read(path: Path, source: Source, columns: Columns) -> Iterator[Record]:
         case "xlsx":
             return read_workbook(path, source, columns)
         case "text":
-            return _lines(read_text(path, source.encoding), path, columns)
+            return _utterances(read_lines(path, source.encoding), label=columns.file_name)
         case "jsonl":
-            return _picked(parse_json_lines(read_text(path, source.encoding), path), source, columns)
-        case "json" | "yaml" as kind:
-            document = parse_document(read_text(path, source.encoding), path, is_json=kind == "json")
-            parts = select(document, source.field, path)
-            return _picked((item for part in parts for item in _entries(*part)), source, columns)
+            lines = read_lines(path, source.encoding)
+            return _picked(((place, parse_json_line(line, place)) for place, line in lines), source, columns)
+        case "json" | "yaml":
+            entries = (entry for value, place in read_field(path, source) for entry in _entries(value, place))
+            return _picked(entries, source, columns)
         case "prompt":
             raise InputError(path, "a prompt gives no cases, only seeds. If it is no prompt, give it a `format:`")
 
 
-def _lines(text: str, path: Path, columns: Columns) -> Iterator[Record]:
-    for number, line in enumerate(text.split("\n"), 1):
-        if utterance := line.strip():
-            if "\t" in utterance:
-                remedy = "If the file is a table, give its source `format: tsv`. If not, make the tab a space"
-                raise InputError(Place(path, number), f"the line holds a tab. {remedy}")
-            yield Place(path, number), {"text": utterance, "intent": columns.file_name}
+def _utterances(lines: Iterable[tuple[Place, str]], label: str) -> Iterator[Record]:
+    for place, line in lines:
+        if "\t" in line:
+            remedy = "If the file is a table, give its source `format: tsv`. If not, make the tab a space"
+            raise InputError(place, f"the line holds a tab. {remedy}")
+        yield place, {"text": line, "intent": label}
 
 
 def _entries(document: Any, place: Place) -> Iterator[tuple[Place, Any]]:

@@ -4,9 +4,9 @@ from collections.abc import Iterator
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from .documents import parse_document, select
+from .documents import read_field
 from .errors import InputError, Place, listing
-from .files import find_files, read_text
+from .files import find_files, read_lines
 from .sources import Reference, reference
 from .values import clean, items, locate
 
@@ -30,13 +30,11 @@ def read_labels(written: Any, place: Place) -> Declared:
 def _entries(path: Path, registry: Reference, remedy: str) -> Iterator[tuple[Any, Place]]:
     kind = registry.format_of(path)
     if kind == "text":
-        lines = enumerate(read_text(path, registry.encoding).split("\n"), 1)
-        yield from ((line, Place(path, number)) for number, line in lines if line.strip())
+        yield from ((line, place) for place, line in read_lines(path, registry.encoding))
         return
     if kind not in ("json", "yaml"):
         raise InputError(path, "a registry is JSON, YAML, or text with a label on each line. Save it as one of those")
-    document = parse_document(read_text(path, registry.encoding), path, is_json=kind == "json")
-    for value, place in select(document, registry.field, path):
+    for value, place in read_field(path, registry):
         if not isinstance(value, dict):
             yield from ((_entry_name(item), item_place) for item, item_place in items(value, place))
         elif registry.field or _is_keyed_by_label(value):

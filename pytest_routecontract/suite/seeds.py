@@ -6,16 +6,15 @@ from itertools import islice
 from pathlib import Path
 from typing import Any
 
-from .caselist import read_flag
 from .columns import Columns
 from .errors import InputError, Place
-from .files import find_files, read_text
+from .files import find_files, read_lines
 from .limits import MAX_SEEDS
 from .prompts import examples_in
 from .records import read_records
 from .sources import Source, read_source
 from .suites import Seed
-from .values import clean, is_null, items
+from .values import as_flag, clean, is_null, items
 
 _KEYS = ("text", "intent", "clarify")
 
@@ -44,7 +43,7 @@ def _labelled(path: Path, source: Source) -> Iterator[Seed]:
     for place, record in read_records(path, source, Columns(_KEYS, source.columns, path)):
         try:
             text = _text(record, "text")
-            no_label = unlabelled or ("intent" not in record and read_flag(record.get("clarify", False)))
+            no_label = unlabelled or ("intent" not in record and as_flag(record.get("clarify", False)))
             yield Seed(text, None if no_label else _text(record, "intent"), place)
         except ValueError as error:
             raise InputError(place, str(error)) from None
@@ -62,8 +61,7 @@ def _text(record: dict[str, Any], key: str) -> str:
 def _from_prompt(path: Path, source: Source, labels: Collection[str]) -> Iterator[Seed]:
     seed = None
     names = {_words(label) for label in labels}
-    for number, line in enumerate(read_text(path, source.encoding).split("\n"), 1):
-        place = Place(path, number)
+    for place, line in read_lines(path, source.encoding):
         try:
             # A prompt names every label, which leaks no case that happens to be that word.
             texts = [clean(text) for text in examples_in(clean(line)) if _words(text) not in names]

@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 from .cells import read_cell
 from .columns import Columns
@@ -14,6 +14,7 @@ from .errors import InputError, Place, suggest
 from .files import read_text
 from .limits import TOO_LONG
 from .sources import Source
+from .values import Record
 
 Row = tuple[Place, list[str]]
 Rows = Callable[[], Iterator[Row]]
@@ -28,7 +29,7 @@ class _Header(NamedTuple):
     lacks: str | None
 
 
-def read_delimited(path: Path, source: Source, columns: Columns) -> Iterator[tuple[Place, dict[str, Any]]]:
+def read_delimited(path: Path, source: Source, columns: Columns) -> Iterator[Record]:
     text = read_text(path, source.encoding)
     delimiters = "\t,;|" if source.format_of(path) == "tsv" else ",;\t|"
     readings = [_split(text, delimiter, path) for delimiter in delimiters]
@@ -39,7 +40,7 @@ def read_delimited(path: Path, source: Source, columns: Columns) -> Iterator[tup
     return _records(rows, source, columns)
 
 
-def read_workbook(path: Path, source: Source, columns: Columns) -> Iterator[tuple[Place, dict[str, Any]]]:
+def read_workbook(path: Path, source: Source, columns: Columns) -> Iterator[Record]:
     from .workbooks import read_sheets
 
     sheets: dict[str, Rows] = {name: rows.__iter__ for name, rows in read_sheets(path).items()}
@@ -97,7 +98,7 @@ def _merit(header: _Header | None) -> tuple[int, int, bool]:
     return (header.lacks == "intent", wide, header.place.line == 1)
 
 
-def _records(rows: Rows, source: Source, columns: Columns) -> Iterator[tuple[Place, dict[str, Any]]]:
+def _records(rows: Rows, source: Source, columns: Columns) -> Iterator[Record]:
     names, start = list(source.header), 0
     if not names and (header := _find_header(rows, columns)):
         if header.lacks:

@@ -15,8 +15,13 @@ from .limits import MAX_DEPTH, MAX_TEXT_CHARS, TOO_DEEP, TOO_LONG
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
+_YES = ("true", "yes", "y", "on", "1", "1.0", "x", "+", "да", "истина")
+_NO = ("false", "no", "n", "off", "0", "0.0", "-", "нет", "ложь")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _SURROGATE = re.compile("[\ud800-\udfff]")
+
+Record = tuple[Place, dict[str, Any]]
+"""A case or a seed as it was read, and where."""
 
 
 class Bare(str):
@@ -105,6 +110,13 @@ def as_typed(value: Any) -> Any:
 def as_text(value: Any) -> Any:
     """Plain JSON in which numbers, too, are text."""
     return clean(value) if isinstance(value, str) else _plain(value, clean, 0)
+
+
+def as_flag(value: Any) -> bool:
+    word = str(value).strip().casefold()
+    if word not in _YES and word not in _NO:
+        raise ValueError("the value is neither yes nor no. Write true or false")
+    return word in _YES
 
 
 def _plain(value: Any, scalar: Callable[[Bare], Any], depth: int) -> Any:

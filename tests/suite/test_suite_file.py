@@ -7,7 +7,7 @@ import pytest
 import yaml
 
 from pytest_routecontract.suite import yamlfile
-from pytest_routecontract.suite.load import find_suites
+from pytest_routecontract.suite.discovery import find_suites
 
 ONE = "cases: [{text: hi, intent: chat, band: clear}, {text: go, intent: act, tags: hard}]\n"
 

@@ -37,7 +37,7 @@ _FORMS = frozenset({"masc", "femn", "neut", "plur"})
 class Clause:
     def __init__(self, words: Sequence[Word]) -> None:
         self.words = words
-        self.free = free_words(words)
+        self.free = _free_words(words)
         self.verb = next(filter(is_verb, self.free), None)
 
     @property
@@ -69,7 +69,7 @@ def with_previous(words: Sequence[Word]) -> Iterator[tuple[Word | None, Word]]:
     return zip([None, *words], words, strict=False)
 
 
-def free_words(words: Sequence[Word]) -> list[Word]:
+def _free_words(words: Sequence[Word]) -> list[Word]:
     """The words that no preposition governs."""
     free, governed = [], False
     for word in words:

@@ -5,6 +5,7 @@ import unicodedata
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
 
+from ...suite.folding import trigrams
 from ..fault import Fault
 from .text import Text, listed
 
@@ -20,6 +21,8 @@ _LEFTOVERS = {
 _MAY_BE_LEFTOVER = re.compile(r"""[{\[<$%_`A-Za-z]""")
 _NEAR_COPY = 0.6
 _CONTAINED = 0.85
+
+_example_trigrams = lru_cache(maxsize=256)(trigrams)
 
 
 def placeholder(text: Text) -> Iterator[Fault]:
@@ -53,20 +56,14 @@ def echo(text: Text, examples: Sequence[str]) -> Iterator[Fault]:
     padded = f" {text.bare} "
     for example in examples:
         bare = listed(example).bare
-        theirs = _trigrams(bare)
+        theirs = _example_trigrams(bare)
         shared = sum(map(padded.__contains__, theirs))
         if not shared or shared < _NEAR_COPY * len(theirs):
             continue
         # An example of a word or two may turn up in a longer text by chance.
         contained = bare.count(" ") >= 2 and shared >= _CONTAINED * len(theirs)
-        if contained or shared >= _NEAR_COPY * len(theirs | _trigrams(text.bare)):
+        if contained or shared >= _NEAR_COPY * len(theirs | trigrams(text.bare)):
             written = text.written.strip()
             how = "copies" if text.bare == bare else "nearly copies"
             yield Fault("echo", f"«{written}» {how} the example «{example}»", written)
             return
-
-
-@lru_cache(maxsize=256)
-def _trigrams(bare: str) -> frozenset[str]:
-    padded = f" {bare} "
-    return frozenset(padded[index : index + 3] for index in range(len(bare)))

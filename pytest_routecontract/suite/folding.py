@@ -1,0 +1,21 @@
+"""The forms in which names and texts are compared."""
+
+import re
+from unicodedata import normalize
+
+_UNSEEN = re.compile(r"[\s\u00ad\u200b-\u200f\u2060\ufeff]")
+
+
+def caseless(text: str) -> str:
+    return normalize("NFKC", text).casefold()
+
+
+def unspaced(name: str) -> str:
+    """Without case, white space or invisible characters."""
+    return _UNSEEN.sub("", caseless(name))
+
+
+def trigrams(text: str) -> set[str]:
+    """Every three characters in a row, with a space added at each end of the text."""
+    padded = f" {text} "
+    return {padded[start : start + 3] for start in range(len(text))}
