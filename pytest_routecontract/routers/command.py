@@ -66,8 +66,11 @@ class CommandRouter(External):
                 self._finalizer()
 
     def _start(self) -> Process:
+        program, *arguments = self._command
+        if Path(program).name != program:  # Windows would look for ./router in our folder, not in `cwd`
+            program = str(Path(self._cwd, program))
         try:
-            process = self._process = Process(self._command, self._cwd, os.environ | self._env)
+            process = self._process = Process([program, *arguments], self._cwd, os.environ | self._env)
         except OSError as error:
             raise RouterError(f"cannot start {self._command[0]} in {self._cwd}: {error.strerror}.") from None
         self._finalizer = weakref.finalize(self, process.stop)

@@ -10,7 +10,7 @@ from pydantic import BaseModel, Field
 from .failure import excerpt
 
 _THOUGHTS = re.compile(r"\A.*</think>", re.DOTALL)
-_FENCE = re.compile(r"\A```(?:json)?\s*(.*?)\s*```\Z", re.DOTALL)
+_FENCE = re.compile(r"\A```(?:[A-Za-z]+\r?\n|json)?\s*(\S.*?)\s*```\Z", re.DOTALL)
 
 
 class Unusable(Exception):
@@ -72,7 +72,7 @@ class Choice(BaseModel):
         """A JSON object. One that is closed is whole, even if the model then ran into the token limit."""
         try:
             value = json.loads(text)
-        except ValueError:
+        except (ValueError, RecursionError):  # a small model may open brackets until its tokens run out
             value = None
         if not isinstance(value, dict):
             raise self.unusable("not a JSON object", text)

@@ -31,7 +31,7 @@ class Posted(NamedTuple):
 class _Response(NamedTuple):
     status: int
     headers: httpx.Headers
-    text: str
+    content: bytes
 
 
 class Endpoint:
@@ -98,11 +98,11 @@ class Endpoint:
         try:
             with self._client.stream("POST", self.address.url, content=content) as response:
                 parts = []
-                for part in response.iter_text():
+                for part in response.iter_bytes():
                     if time.monotonic() > deadline:
                         raise futures.TimeoutError
                     parts.append(part)
-            future.set_result(_Response(response.status_code, response.headers, "".join(parts)))
+            future.set_result(_Response(response.status_code, response.headers, b"".join(parts)))
         except BaseException as error:  # raised again in the thread that waits
             future.set_exception(error)
 
@@ -111,16 +111,16 @@ class Endpoint:
             raise CallFailed(self._complaint(response), Answer(retry_ms=retry_ms))
         try:
             # A short dummy key, such as "ollama", may well be a word of the answer.
-            data = json.loads(self.address.hide(response.text, shortest=8).removeprefix("\ufeff"))
+            data = json.loads(self.address.hide(response.content.decode("utf-8-sig"), shortest=8))
         except ValueError:
-            raise RouterError(f"{self._complaint(response)} That is not JSON.") from None
+            raise RouterError(f"{self._complaint(response)} That is not JSON in UTF-8.") from None
         return Posted(data, retry_ms)
 
     def _complaint(self, response: _Response) -> str:
         try:
-            detail = json.loads(response.text)["error"]["message"]
+            detail = json.loads(response.content)["error"]["message"]
         except (ValueError, LookupError, TypeError):
-            detail = response.text
+            detail = response.content.decode("utf-8", "replace")
         if location := response.headers.get("location"):
             detail = f"moved to {location.partition('?')[0]}"
         return f"{self.address} answered {response.status}: {excerpt(self.address.hide(str(detail)), 300)}"

@@ -23,7 +23,7 @@ class KeywordRouter:
 
     def __init__(self, keywords: Mapping[Any, Iterable[Keyword] | Keyword], *, ordered: bool = False) -> None:
         listed = {
-            plain(label): [words] if isinstance(words, str | re.Pattern) else list(words)
+            str(plain(label)): [words] if isinstance(words, str | re.Pattern) else list(words)
             for label, words in keywords.items()
         }
         self._ordered = ordered

@@ -102,6 +102,9 @@ def test_sends_the_constraint_that_the_real_server_honoured(server, ask, exchang
     "content",
     [
         '```json\n{"intent": "note"}\n```',
+        '```JSON\r\n{"intent": "note"}\r\n```',
+        "```text\nnote\n```",
+        "```note\n```",
         '<think>act? no.</think>\n{"intent": "note"}',
         '{"intent": "Note", "why": "act"}',
         ' "Note".\n',
@@ -121,6 +124,7 @@ def test_reads_an_answer_in_its_usual_wrappings(server, ask, content):
         ('{"intent": "note", "slots": [1]}', "stop", {}, "the slots are not"),
         ("not a note", "stop", {}, "not a JSON object"),
         ("rem", "length", {}, "truncated"),
+        pytest.param('{"intent": ' + "[" * 100_000, "length", {}, "truncated", id="endless brackets"),
         ("<think>note", "length", {}, "truncated while the model was thinking"),
         ("", "length", {"reasoning": "note"}, "truncated while the model was thinking"),
         (None, "stop", {"refusal": "I can't help."}, "the model declined"),

@@ -126,3 +126,9 @@ def test_a_missing_program_is_named(tmp_path):
 def test_settings_hold_no_folder_and_no_key(tmp_path):
     router = CommandRouter([tmp_path / "router", f"--model={tmp_path / 'm.bin'}", "--api-key", "a", "--token=b", "-v"])
     assert router.settings["command"] == ["router", "--model=m.bin", "--api-key", "***", "--token=***", "-v"]
+
+
+def test_a_relative_program_is_found_from_cwd():
+    python = Path(sys.executable)
+    with CommandRouter([f"./{python.name}", "-c", "input(); print('null')"], cwd=python.parent) as router:
+        assert router("hi").refused

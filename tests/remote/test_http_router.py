@@ -195,3 +195,11 @@ def test_a_bad_url_or_key_is_refused_without_quoting_it(url, key):
     with pytest.raises(ValueError, match=r"Write it in full|Retype it") as error:
         HttpRouter(url, api_key=key)
     assert "hunter2" not in str(error.value)
+
+
+def test_a_reply_is_read_as_utf8_and_never_garbled(server):
+    server.sends('"свет"'.encode(), headers={"content-type": "application/json; charset=iso-8859-1"})
+    server.sends('"свет"'.encode("cp1251"))
+    first, second = outcomes(HttpRouter(server.url), 2)
+    assert first == "свет"
+    assert second.endswith("That is not JSON in UTF-8.")

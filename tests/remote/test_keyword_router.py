@@ -40,3 +40,7 @@ def test_two_labels_are_a_refusal_unless_ordered():
 def test_a_keyword_that_matches_anything_is_refused(keyword):
     with pytest.raises(ValueError, match="would match any text"):
         KeywordRouter({"a": [keyword]})
+
+
+def test_a_number_is_a_label_as_it_is_in_a_suite():
+    assert KeywordRouter({1: ["hello"]})("hello").intent == "1"
