@@ -37,7 +37,7 @@ def _read(path: Path, source: Source, columns: Columns) -> Iterator[Record]:
             lines = read_lines(path, source.encoding)
             return _picked(((place, parse_json_line(line, place)) for place, line in lines), source, columns)
         case "json" | "yaml":
-            entries = (entry for value, place in read_field(path, source) for entry in _entries(value, place))
+            entries = (entry for value, place in read_field(path, source) for entry in _entries(value, place, columns))
             return _picked(entries, source, columns)
         case "prompt":
             raise InputError(path, "a prompt gives no cases, only seeds. If it is no prompt, give it a `format:`")
@@ -51,13 +51,16 @@ def _utterances(lines: Iterable[tuple[Place, str]], label: str) -> Iterator[Reco
         yield place, {"text": line, "intent": label}
 
 
-def _entries(document: Any, place: Place) -> Iterator[tuple[Place, Any]]:
+def _entries(document: Any, place: Place, columns: Columns) -> Iterator[tuple[Place, Any]]:
     """The records of a list, of Rasa's NLU data, or of a mapping from each label to its texts."""
     if isinstance(document, list):
         yield from ((item_place, item) for item, item_place in items(document, place))
     elif isinstance(document, dict) and "nlu" in document:
         yield from read_rasa(document, place)
     elif isinstance(document, dict) and all(map(_is_list_of_texts, document.values())):
+        if _is_table(document, columns):
+            remedy = "Save it as records, as in [{text: …, intent: …}]"
+            raise InputError(place, f"these lists look like the columns of a table, not each label's texts. {remedy}")
         for label, texts in document.items():
             for text, text_place in items(texts, place):
                 yield text_place, {"text": text, "intent": label}
@@ -66,13 +69,19 @@ def _entries(document: Any, place: Place) -> Iterator[tuple[Place, Any]]:
         if len(lists) != 1:
             remedy = f"Give the source a `field:`{', such as ' + private(lists[0]) if lists else ' that leads to one'}"
             raise InputError(place, f"cannot tell which list holds the records. {remedy}")
-        yield from _entries(document[lists[0]], locate(document, lists, place))
+        yield from _entries(document[lists[0]], locate(document, lists, place), columns)
     elif document is not None:
         raise InputError(place, "a list of records is expected here, as in [{text: …, intent: …}]")
 
 
 def _is_list_of_texts(value: Any) -> bool:
     return isinstance(value, list) and all(isinstance(item, str) for item in value)
+
+
+def _is_table(lists: dict[str, list[str]], columns: Columns) -> bool:
+    """As in {text: [hi, bye], label: [greet, part]}."""
+    keys = {key for name in lists for key in columns.holds(name)}
+    return keys >= {"text", "intent"} and len(set(map(len, lists.values()))) == 1
 
 
 def _picked(entries: Iterable[tuple[Place, Any]], source: Source, columns: Columns) -> Iterator[Record]:

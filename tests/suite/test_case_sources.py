@@ -257,3 +257,13 @@ def test_the_cause_is_named(refusal, name, content, options, start, words):
     message = refusal(f"cases: {{from: {name}, {options}}}", {name: content})
     assert message.startswith(f"{start}: ")
     assert words in message
+
+
+def test_a_list_for_each_column_is_not_taken_for_labels(read, refusal):
+    table = '{"utterance": ["hi", "bye"], "label": ["greet", "part"]}'
+    assert "look like the columns of a table" in refusal("cases: c.json", {"c.json": table})
+    assert [case["intent"] for case in read("c.json", '{"query": ["a"], "clarify": ["b"]}')] == ["query", "clarify"]
+
+
+def test_invisible_characters_in_a_header_do_not_hide_its_columns(read):
+    assert read("c.csv", CLEAN.replace("text,intent", "\u200etext,in\u00adtent")) == CASES
