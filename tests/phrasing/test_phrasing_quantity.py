@@ -73,6 +73,8 @@ def test_another_amount_is_quoted(said):
     [
         "Выпей воды.",
         "Хорошего дня!",
+        "Как прошёл день?",
+        "Прошла неделя отлично.",
         "Ты не пил 11 ч, выпей два стакана.",
         "Ты работал одиннадцать часов, впереди 20 минут отдыха.",
         "Отдохни пять минут.",
@@ -84,6 +86,15 @@ def test_another_amount_is_quoted(said):
 )
 def test_silence_advice_and_clock_times_are_no_contradiction(text):
     assert words(text, "11 hours") == []
+
+
+@pytest.mark.parametrize(
+    ("text", "said"),
+    [("Прошёл час.", "час"), ("Эй, прошла целая неделя!", "неделя"), ("Прошли сутки с последнего стакана.", "сутки")],
+)
+def test_a_unit_that_has_gone_by_is_one_of_it(text, said):
+    assert words(text, "11 hours") == [said]
+    assert words(text, "1 hour", "1 week", "1 day") == []
 
 
 def test_a_wrong_deadline_is_not_taken_for_advice():

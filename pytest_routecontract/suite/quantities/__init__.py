@@ -110,6 +110,15 @@ def _read_from_unit(words: Sequence[str], start: int) -> Quantity | None:
         if not after and word.endswith(("а", "я", "ы", "ов", "ей", "ут")):  # часа три
             return Quantity(amount, unit, amount, start, end)
     amount, end = add_half(1, words, start + 1)
-    before = words[start - 2] if words[start - 1] in ("целый", "целую", "целые") else words[start - 1]
-    counted = amount > 1 or before in ("уже", "через", "an") or words[end] == "назад"
+    counted = amount > 1 or _means_one(words, start, end)
     return Quantity(amount, unit, amount, start, end) if counted and unit.measures == "time" else None
+
+
+def _means_one(words: Sequence[str], start: int, end: int) -> bool:
+    """Whether the words around a bare unit of time make it a span: «уже час», «неделю назад», «прошли сутки»."""
+    before = start - (2 if words[start - 1] in ("целый", "целая", "целую", "целые") else 1)
+    if words[before] in ("уже", "через", "an") or words[end] == "назад":
+        return True
+    elapsed = words[before] in ("прошел", "прошла") or (words[before], words[start]) == ("прошли", "сутки")
+    # Only if nothing else is said of it: «как прошёл день» and «прошла неделя отлично» tell no amount.
+    return elapsed and not words[before - 1].isalpha() and (not words[end].isalpha() or words[end] in ("с", "после"))
