@@ -11,11 +11,14 @@ from typing import Any
 from ..checks.leaks import suite_leaks
 from ..report.findings import Finding
 from ..report.text import printable
-from ..suite.errors import InputError, relative
+from ..scoring.advice import counted
+from ..suite.errors import InputError
 from ..suite.load import load_suite
 from ..suite.sources import FORMATS
 from ..suite.suites import RoutingSuite
 from .console import show
+
+_SOURCE_KEY = re.compile("`(columns|encoding|sheet)")
 
 _SUITE_TAIL = """
 # Labels that change something. Sending any other case to one of them is `destructive`.
@@ -79,10 +82,10 @@ def run(args: argparse.Namespace) -> int:
         leaks = suite_leaks(suite, Path())
     except InputError as error:
         path.unlink()
-        flags = " (here: --column KEY=NAME, --encoding, --sheet)" * bool(re.search("`(col|enc|sheet)", error.message))
+        flags = " (here: --column KEY=NAME, --encoding, --sheet)" if _SOURCE_KEY.search(error.message) else ""
         raise InputError(error.place, f"{error.message}{flags}. Nothing was written") from None
 
-    lines = [f"Wrote {path}: {len(suite.cases)} cases, {len(suite.seeds)} seeds.", *suite.notes]
+    lines = [f"Wrote {path}: {counted(len(suite.cases), 'case')}, {counted(len(suite.seeds), 'seed')}.", *suite.notes]
     stub = _CENTROID_STUB if any(seed.label for seed in suite.seeds) else _PLAIN_STUB
     if (conftest := Path("conftest.py")).exists():
         lines += [f"{conftest} is left as it is. If it has no `router` fixture, add this:", "", *stub.splitlines()]
@@ -128,7 +131,7 @@ def _pattern(path: Path) -> str:
         path /= f"*{suffixes.most_common(1)[0][0]}"
     elif not path.exists() and not re.search(r"[*?[]", str(path)):
         raise InputError(path, "there is no such file. Name one of utterances and their labels, such as cases.csv")
-    return path.as_posix() if path.is_absolute() and not path.is_relative_to(Path.cwd()) else relative(path, Path())
+    return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
 
 
 def _source(pattern: str, options: dict[str, Any]) -> str:

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 
 from .text import Word
 
-COORDINATORS = frozenset({"и", "а", "но", "да", "или", "либо", "зато"})
+_COORDINATORS = frozenset({"и", "а", "но", "да", "или", "либо", "зато"})
 COMPARISONS = frozenset({"как", "чем", "словно", "будто", "точно", "нежели"})
 _SUBORDINATORS = frozenset(
     {"что", "чтобы", "чтоб", "когда", "если", "пока", "хотя", "хоть", "где", "куда", "откуда", "почему", "зачем"}
@@ -38,7 +38,7 @@ class Clause:
     def __init__(self, words: Sequence[Word]) -> None:
         self.words = words
         self.free = _free_words(words)
-        self.verb = next(filter(is_verb, self.free), None)
+        self.verb = next(filter(_is_verb, self.free), None)
 
     @property
     def gap(self) -> str:
@@ -47,7 +47,7 @@ class Clause:
 
     @property
     def coordinated(self) -> bool:
-        return self.words[0].russian in COORDINATORS
+        return self.words[0].russian in _COORDINATORS
 
     @property
     def subordinate(self) -> bool:
@@ -80,7 +80,7 @@ def _free_words(words: Sequence[Word]) -> list[Word]:
     return free
 
 
-def is_verb(word: Word) -> bool:
+def _is_verb(word: Word) -> bool:
     return word.mostly("VERB") and word.russian not in _NOT_VERBS
 
 
@@ -125,7 +125,7 @@ def clauses(sentence: Sequence[Word]) -> list[Clause]:
 
 def _opens_clause(sentence: Sequence[Word], index: int) -> bool:
     before, word = sentence[index - 1], sentence[index]
-    linked = word.russian in COORDINATORS
+    linked = word.russian in _COORDINATORS
     paused = word.gap != " " and _PAUSE.search(word.gap)
     if not paused and (not linked or before.russian in ("как", "так", "вот", "ну", "хоть", "хотя")):  # «как и ты»
         return False
@@ -145,7 +145,7 @@ def _cut_run_on(stretch: Clause) -> Iterator[Clause]:
                 cut = index - (index - 1 > pronoun and words[index - 1].russian in _SUBORDINATORS)
                 head = None
             pronoun = index
-        elif word in free and (is_verb(word) or is_short_adjective(word)):
+        elif word in free and (_is_verb(word) or is_short_adjective(word)):
             if head is not None and not _one_predicate(words[head], word):
                 marks = [place for place in range(head + 1, index + 1) if _may_open(words[place])]
                 cut = marks[0] if marks else head + 1
@@ -164,4 +164,4 @@ def _may_open(word: Word) -> bool:
 
 def _one_predicate(first: Word, second: Word) -> bool:
     """«была права», «должен был»"""
-    return is_verb(first) != is_verb(second) and (is_copula(first) or is_copula(second))
+    return _is_verb(first) != _is_verb(second) and (is_copula(first) or is_copula(second))

@@ -19,7 +19,7 @@ class Reading(NamedTuple):
 
 
 @cache
-def analyzer() -> Any:
+def _analyzer() -> Any:
     import pymorphy3
 
     return pymorphy3.MorphAnalyzer(lang="ru", result_type=None)  # plain tuples are quicker
@@ -28,13 +28,13 @@ def analyzer() -> Any:
 @lru_cache(maxsize=_CACHED_WORDS)
 def is_known(word: str) -> bool:
     # The strict look-up is the quick one. The other also reads е as ё.
-    return bool(analyzer().word_is_known(word, strict=True) or analyzer().word_is_known(word))
+    return bool(_analyzer().word_is_known(word, strict=True) or _analyzer().word_is_known(word))
 
 
 @lru_cache(maxsize=_CACHED_WORDS)
 def readings(word: str, capital: bool) -> tuple[Reading, ...]:
     """How a word may be parsed, the likeliest first. Without a capital, it is a name only if it is nothing else."""
-    parses = [(tag.grammemes, lemma, score) for _, tag, lemma, score, _ in analyzer().parse(word)]
+    parses = [(tag.grammemes, lemma, score) for _, tag, lemma, score, _ in _analyzer().parse(word)]
     unlikely = _ABBREVIATIONS if capital else _NAMES_AND_ABBREVIATIONS
     parses = [parse for parse in parses if unlikely.isdisjoint(parse[0])] or parses
     total = sum([score for _, _, score in parses]) or 1
@@ -44,7 +44,7 @@ def readings(word: str, capital: bool) -> tuple[Reading, ...]:
 @lru_cache(maxsize=_CACHED_WORDS)
 def forms(word: str) -> frozenset[str]:
     """All forms of a word, both with е for ё. A verb's include its plain perfectives: «пить» has «выпей»."""
-    lexemes = [analyzer().get_lexeme(parse) for parse in analyzer().parse(word)]
+    lexemes = [_analyzer().get_lexeme(parse) for parse in _analyzer().parse(word)]
     # «Душ» is also a form of «душа». The word that was meant is the one that it heads.
     headed = [lexeme for lexeme in lexemes if lexeme[0][0].replace("ё", "е") == word]
     found = {word}
