@@ -2,11 +2,12 @@
 
 from collections.abc import Callable, Iterator
 from itertools import islice
+from pathlib import Path
 from typing import Any, TypeVar
 
-from .cases import Case
+from .cases import NO_ANSWER, Case
 from .columns import Columns
-from .errors import InputError, Place
+from .errors import InputError, Place, listing, private
 from .files import find_files
 from .ids import with_ids
 from .limits import MAX_CASES
@@ -20,17 +21,31 @@ _C = TypeVar("_C", bound=Case)
 
 def read_cases(model: type[_C], written: Any, place: Place, notes: list[str]) -> tuple[dict[str, _C], dict[str, Place]]:
     """The cases and their places, by id."""
-    records = [] if is_null(written) else list(islice(_records(model, written, place, notes), MAX_CASES + 1))
+    ignored: dict[Path, list[str]] = {}
+    records = [] if is_null(written) else list(islice(_records(model, written, place, notes, ignored), MAX_CASES + 1))
     if not records:
         raise InputError(place, "the suite has no cases. List some under `cases`, or name a file there")
     if len(records) > MAX_CASES:
         raise InputError(place, f"the suite has more than {MAX_CASES:,} cases, which is the limit. Split it")
     places = [place for place, _ in records]
-    cases = with_ids([validate(model, _prepare(record, place), record, place) for place, record in records], places)
+    cases = with_ids([_case(model, record, place, ignored) for place, record in records], places)
     return {case.id: case for case in cases}, {case.id: place for case, place in zip(cases, places, strict=True)}
 
 
-def _records(model: type[Case], written: Any, place: Place, notes: list[str]) -> Iterator[Record]:
+def _case(model: type[_C], record: dict[str, Any], place: Place, ignored: dict[Path, list[str]]) -> _C:
+    try:
+        return validate(model, _prepare(record, place), record, place)
+    except InputError as error:
+        if error.message != NO_ANSWER or not ignored.get(place.file):
+            raise
+        names = listing(map(private, ignored[place.file]))
+        remedy = "If one of them says to ask, give the source `columns: {clarify: NAME}`"
+        raise InputError(place, f"{NO_ANSWER}. These columns are ignored: {names}. {remedy}") from None
+
+
+def _records(
+    model: type[Case], written: Any, place: Place, notes: list[str], ignored: dict[Path, list[str]]
+) -> Iterator[Record]:
     keys = tuple(model.model_fields)
     for item, item_place in items(written, place):
         if isinstance(item, dict) and not item.keys() & {"from", "columns"}:
@@ -40,6 +55,7 @@ def _records(model: type[Case], written: Any, place: Place, notes: list[str]) ->
         for path in find_files(source.pattern, item_place):
             columns = Columns(keys, source.columns, path)
             yield from read_records(path, source, columns)
+            ignored[path] = columns.ignored
             notes += [f"{noted_at}: {note}" for note, noted_at in columns.notes.items()]
 
 

@@ -12,6 +12,8 @@ Facet = Literal["band", "tag", "lang", "intent"]
 
 FACETS: tuple[Facet, ...] = get_args(Facet)
 
+NO_ANSWER = "the case has no right answer. Give it an `intent`, or `clarify: true`"
+
 
 class Case(Model):
     id: str = ""
@@ -72,7 +74,7 @@ class RoutingCase(Case):
     @model_validator(mode="after")
     def _has_an_answer(self) -> "RoutingCase":
         if self.intent is None and not self.clarify:
-            raise ValueError("the case has no right answer. Give it an `intent`, or `clarify: true`")
+            raise ValueError(NO_ANSWER)
         return self
 
     def inputs(self) -> dict[str, Any]:

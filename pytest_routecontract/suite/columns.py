@@ -18,13 +18,29 @@ _USUAL_NAMES = {
     "lang": ("language",),
     "note": ("notes", "comment"),
 }
+_RUSSIAN_NAMES = {
+    "text": ("текст", "фраза", "запрос", "сообщение", "реплика", "высказывание"),
+    "intent": ("интент", "намерение", "метка", "класс", "категория"),
+    "clarify": ("уточнить", "переспросить"),
+    "slots": ("слоты",),
+    "tags": ("теги", "тег", "тэги"),
+    "lang": ("язык",),
+    "note": ("комментарий", "комментарии", "примечание"),
+}
+"""The first is the key's own name. Optional keys that go into an id are left out, so that ids stay as they are."""
 _MAPPINGS = ("slots", "context", "input")
 _ANSWERS = ("intent", "clarify", "sequence")
 
 
 @lru_cache(maxsize=4096)
 def _fold(name: str) -> str:
-    return unspaced(name).replace("_", "").replace("-", "")
+    return unspaced(name).replace("_", "").replace("-", "").rstrip("?:")
+
+
+def ask_for(keys: Sequence[str]) -> str:
+    """The remedy for keys that have no column."""
+    entries = ", ".join(f"{key}: NAME" for key in keys)
+    return f"Give the source `columns: {{{entries}}}`"
 
 
 class _Plan(NamedTuple):
@@ -52,26 +68,36 @@ class Columns:
         self.file_name = normalize("NFC", path.stem)
         self.notes: dict[str, Place] = {}
 
-    def lacks(self, names: Sequence[str]) -> str | None:
-        """The key that keeps these names from being a header, if there is one."""
+    @property
+    def ignored(self) -> list[str]:
+        """The columns met so far that fill no key."""
+        return list(dict.fromkeys(name for names in self._plans for name in names if name and not self.holds(name)))
+
+    def lacks(self, names: Sequence[str]) -> list[str]:
+        """The keys that keep these names from being a header."""
         found = {key for name in names for key in self.holds(name)}
         found |= {key for key, columns in self._given.items() if set(columns) <= {_FILE_NAME}}
-        if self._main not in found:
-            return self._main
-        return "intent" if "intent" in self._keys and found.isdisjoint(_ANSWERS) else None
+        unanswered = "intent" in self._keys and found.isdisjoint(_ANSWERS)
+        return [key for key, lacking in ((self._main, self._main not in found), ("intent", unanswered)) if lacking]
 
-    def missing(self, key: str, names: Sequence[str], place: Place) -> InputError:
+    def missing(self, names: Sequence[str], place: Place) -> InputError:
+        keys = self.lacks(names)
         names = [name for name in names if name]
-        wanted = self._given.get(key) or self._names(key)
-        fault = f"no column for `{key}`: looked for {', '.join(wanted)} among {listing(map(private, names))}"
-        if near := next((name for name in names if misspelt(_fold(name), map(_fold, wanted))), None):
-            return InputError(place, f"{fault}. Is {private(near)} misspelt?")
-        other = (
-            f"`columns: {{intent: {_FILE_NAME}}}` for the file's name"
-            if key == "intent"
-            else "a `header:` if it has none"
+        sought = (f"`{key}`" + "".join(f" ({name!r})" for name in self._given.get(key, ())) for key in keys)
+        fault = f"no column for {' or '.join(sought)} among {listing(map(private, names))}."
+        wanted = [_fold(name) for key in keys for name in self._given.get(key) or self._names(key)]
+        if near := [name for name in names if not self.holds(name) and misspelt(_fold(name), wanted)]:
+            fault += f" Is {' or '.join(map(private, near))} misspelt?"
+        if self._main in keys:
+            return InputError(place, f"{fault} {ask_for(keys)}, or a `header:` if it has none")
+        return InputError(place, f"{fault} {ask_for(keys)}, or `columns: {{intent: {_FILE_NAME}}}` for the file's name")
+
+    def is_blank(self, picked: Mapping[str, Any]) -> bool:
+        """Whether a row gave no more than an id, as one does that was numbered in advance."""
+        return all(
+            key == "id" or (value == self.file_name and _FILE_NAME in self._given.get(key, ()))
+            for key, value in picked.items()
         )
-        return InputError(place, f"{fault}. Give the source `columns: {{{key}: NAME}}`, or {other}")
 
     def pick(self, record: Mapping[str, Any], place: Place) -> dict[str, Any]:
         """The record's values by key, but for those that are blank."""
@@ -118,6 +144,7 @@ class Columns:
         found: list[str] = []
         for column in self._given[key]:
             matches = [name for name in (*names, _FILE_NAME) if _fold(name) == _fold(column)]
+            matches = [name for name in matches if name == column] or matches
             if len(matches) > 1:
                 raise InputError(place, f"two columns are named {column!r}. Rename one")
             found += matches
@@ -132,8 +159,9 @@ class Columns:
         if len(set(found)) == len(found) and all("." in name for name in found):
             plan.parts.extend((key, name.partition(".")[2].strip(), name) for name in found)
             return
-        best = [name for name in found if _fold(name) == _fold(key)] or found
-        remedy = f"Give the source `columns: {{{key}: NAME}}` to choose"
+        own_names = (_fold(key), *_RUSSIAN_NAMES.get(key, ())[:1])
+        best = next(filter(None, ([name for name in found if _fold(name) == own] for own in own_names)), found)
+        remedy = f"{ask_for([key])} to choose"
         if len(best) > 1 or any("." in name for name in found):
             remedy = "Rename one" if len(set(map(_fold, found))) < len(found) else remedy
             raise InputError(place, f"the columns {' and '.join(map(repr, found))} could each be `{key}`. {remedy}")
@@ -144,10 +172,10 @@ class Columns:
 
     def holds(self, name: str) -> list[str]:
         """The keys that a column of this name may fill."""
-        key = _fold(name.partition(".")[0])
-        is_part = key in _MAPPINGS and key in self._keys and key not in self._given
-        return [key] if is_part else self._by_name.get(_fold(name), [])
+        before_dot = self._by_name.get(_fold(name.partition(".")[0]), [])
+        mappings = [key for key in before_dot if key in _MAPPINGS and key not in self._given]
+        return mappings or self._by_name.get(_fold(name), [])
 
     @staticmethod
     def _names(key: str) -> tuple[str, ...]:
-        return (key, *_USUAL_NAMES.get(key, ()))
+        return (key, *_USUAL_NAMES.get(key, ()), *_RUSSIAN_NAMES.get(key, ()))

@@ -87,8 +87,8 @@ def _is_table(lists: dict[str, list[str]], columns: Columns) -> bool:
 def _picked(entries: Iterable[tuple[Place, Any]], source: Source, columns: Columns) -> Iterator[Record]:
     for number, (place, entry) in enumerate(entries):
         record = entry if isinstance(entry, dict) else _named(entry, source, place)
-        if number == 0 and (key := columns.lacks(list(record))):
-            raise columns.missing(key, list(record), place)
+        if number == 0 and columns.lacks(list(record)):
+            raise columns.missing(list(record), place)
         yield place, columns.pick(record, place)
 
 

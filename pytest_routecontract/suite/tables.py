@@ -4,13 +4,13 @@ import csv
 import io
 from collections.abc import Callable, Iterator, Mapping
 from contextlib import suppress
-from itertools import islice
+from itertools import islice, starmap
 from pathlib import Path
 from typing import NamedTuple
 
 from .cells import read_cell
-from .columns import Columns
-from .errors import InputError, Place, suggest
+from .columns import Columns, ask_for
+from .errors import InputError, Place, listing, private, suggest
 from .files import read_text
 from .limits import TOO_LONG
 from .sources import Source
@@ -26,7 +26,7 @@ _TITLE_ROWS = 30
 class _Header(NamedTuple):
     place: Place
     names: list[str]
-    lacks: str | None
+    lacks: list[str]
 
 
 def read_delimited(path: Path, source: Source, columns: Columns) -> Iterator[Record]:
@@ -55,7 +55,16 @@ def _only(sheets: Mapping[str, Rows], source: Source, columns: Columns, path: Pa
     fitting = [name for name, header in headers.items() if source.header or not header.lacks]
     if len(fitting) > 1:
         raise InputError(path, f"the sheets {', '.join(map(repr, fitting))} all fit. Give the source a `sheet:`")
+    if not fitting and len(headers) > 1:
+        keys = max((header.lacks for header in headers.values()), key=len)
+        fault = "no sheet has all the columns that are needed"
+        raise InputError(path, f"{fault}: {'; '.join(starmap(_describe, headers.items()))}. {ask_for(keys)}")
     return sheets[max(sheets, key=lambda name: _merit(headers.get(name)))]
+
+
+def _describe(sheet: str, header: _Header) -> str:
+    names = listing(private(name) for name in header.names if name)
+    return f"{sheet!r} has {names}, and none for {' or '.join(f'`{key}`' for key in header.lacks)}"
 
 
 def _split(text: str, delimiter: str, path: Path) -> Rows:
@@ -93,16 +102,16 @@ def _merit(header: _Header | None) -> tuple[int, int, bool]:
     if header is None:
         return (-1, 0, False)
     wide = sum(map(bool, header.names)) > 1
-    if header.lacks is None:
+    if not header.lacks:
         return (2, -(header.place.line or 0), wide)
-    return (header.lacks == "intent", wide, header.place.line == 1)
+    return (header.lacks == ["intent"], wide, header.place.line == 1)
 
 
 def _records(rows: Rows, source: Source, columns: Columns) -> Iterator[Record]:
     names, start = list(source.header), 0
     if not names and (header := _find_header(rows, columns)):
         if header.lacks:
-            raise columns.missing(header.lacks, header.names, header.place)
+            raise columns.missing(header.names, header.place)
         names, start = header.names, header.place.line or 0
         columns.plan(tuple(names), header.place)
     for place, cells in rows():
@@ -113,4 +122,5 @@ def _records(rows: Rows, source: Source, columns: Columns) -> Iterator[Record]:
             raise InputError(place, f"the row has more cells than the header's {len(names)}. {remedy}")
         cells.extend([""] * (len(names) - len(cells)))
         picked = columns.pick(dict(zip(names, cells, strict=False)), place)
-        yield place, {key: read_cell(key, cell, place) for key, cell in picked.items()}
+        if not columns.is_blank(picked):
+            yield place, {key: read_cell(key, cell, place) for key, cell in picked.items()}

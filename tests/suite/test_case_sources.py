@@ -28,6 +28,9 @@ ROWS = [["text", "intent"], *(list(case.values()) for case in CASES)]
         ("c.txt", CLEAN.encode("utf-16"), "encoding: utf-16, format: csv"),
         ("c.csv", "мой свет, пожалуйста;act\nno;chat", "header: [text, intent]"),
         ("c.csv", CLEAN.replace("text,intent", "Фраза,Класс"), "columns: {text: фраза, intent: класс}"),
+        ("c.csv", CLEAN.replace("text,intent", "Реплика:,НАМЕРЕНИЕ"), ""),
+        ("c.csv", "№;text;intent\n1;мой свет, пожалуйста;act\n2;;\n3;no;chat\n4", ""),
+        ("c.csv", "id;text;intent\n;мой свет, пожалуйста;act\n;no;chat\n3;;", ""),
         ("c.tsv", "text\tintent\nмой свет, пожалуйста\tact\nno\tchat\n", ""),
         ("c.xlsx", {"About": [["These are cases"]], "Cases": [["Title"], [], *ROWS]}, ""),
         ("c.xlsx", {"Old": ROWS[:2], "New": ROWS}, "sheet: New"),
@@ -131,6 +134,16 @@ def test_inline_cases_beside_sources(load):
     assert [str(place) for place in suite.places.values()] == ["c.csv:2", "c.csv:3", "s.routing.yaml:1", "act.txt:1"]
 
 
+def test_russian_columns(read):
+    table = "№;Фраза;Категория;Интент;Уточнить?;Теги;Комментарий;Язык;Слоты.время\n1;ну;быт;a;да;b, c;d;ru;7"
+    case = {"text": "ну", "intent": "a", "clarify": True, "tags": ["b", "c"], "note": "d", "lang": "ru"}
+    assert read("c.csv", table) == [case | {"slots": {"время": "7"}}]
+
+
+def test_a_label_from_the_file_name_does_not_fill_an_empty_row(read):
+    assert read("act.csv", "n,text\n1,a\n2,", "columns: {intent: $file}") == [{"text": "a", "intent": "act"}]
+
+
 def test_a_column_can_be_ignored(read):
     assert read("c.csv", "id,text,intent,context\n1,a,b,at home", "columns: {context: []}") == [
         {"text": "a", "intent": "b"}
@@ -224,6 +237,15 @@ nlu:
         ("c.csv", "text,intent\n", "", "c.csv", "no utterances"),
         ("c.csv", "a,b\nc,d", "", "c.csv:1", "`header:`"),
         ("c.csv", "Cases\nutterence;intent\na;b", "", "c.csv:2", "Is “utterence” misspelt?"),
+        ("c.csv", "a,b\nc,d", "", "c.csv:1", "`columns: {text: NAME, intent: NAME}`"),
+        ("c.csv", "№,text,intent,Ask\n1,a,,yes", "", "c.csv:2", "These columns are ignored: “№”, “Ask”"),
+        (
+            "c.xlsx",
+            {"Data": [["Said", "Goal"], ["a", "b"]], "Key": [["intent", "About"]], "Empty": []},
+            "",
+            "c.xlsx",
+            "'Data' has “Said”, “Goal”, and none for `text` or `intent`; 'Key' has “intent”, “About”, and none for",
+        ),
         ("c.csv", "text,class\na,b", "", "c.csv:1", "`columns: {intent: NAME}`"),
         ("c.csv", "text,label,category\na,b,c", "", "c.csv:1", "could each be `intent`"),
         ("c.csv", "text,intent,text\na,b,c", "", "c.csv:1", "Rename one"),
