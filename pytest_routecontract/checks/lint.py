@@ -1,15 +1,13 @@
 """What can be found wrong with a suite's cases without asking a router."""
 
 import json
-import re
 from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import NamedTuple, TypeVar
 
 from ..suite.cases import Case, RoutingCase
-from ..suite.errors import Place, listing, misspelt
-from ..suite.labels import labels_of_cases
+from ..suite.errors import Place, listing
 from ..suite.suites import CLARIFY, RoutingSuite, Suite
 from .leaks import describe, normalized, suite_leaks
 
@@ -98,13 +96,3 @@ def _drift(suite: RoutingSuite) -> Iterator[Lint]:
     ):
         if labels:
             yield Lint("label drift", False, f"{places[min(labels)]}: {fault}: {listing(sorted(labels))}")
-    yield from _lookalikes(suite)
-
-
-def _lookalikes(suite: RoutingSuite) -> Iterator[Lint]:
-    """A label that one or two cases have, and that is a slip away from a commoner one."""
-    counts = Counter(case.intent for case in suite.cases.values())
-    for label, place in labels_of_cases(suite).items() if suite.declared_labels is None else ():
-        commoner = [other for other, n in counts.items() if other and n > counts[label]] if counts[label] < 3 else []
-        if (near := misspelt(label, commoner)) and re.sub(r"\d", "", near) != re.sub(r"\d", "", label):
-            yield Lint("label drift", False, f"{place}: the label {label!r} is rare. Did you mean {near!r}?")

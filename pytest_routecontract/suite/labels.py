@@ -1,6 +1,8 @@
 """Whether the labels that a routing suite uses agree with each other."""
 
-from collections.abc import Callable, Iterable, Mapping
+import re
+from collections import Counter, defaultdict
+from collections.abc import Callable, Iterable, Iterator, Mapping
 
 from .errors import InputError, Place, listing, misspelt, suggest
 from .folding import unspaced
@@ -8,6 +10,11 @@ from .suites import RoutingSuite
 
 Where = Callable[..., Place]
 """The place of a key in the suite file: `where("gates", 0, "metric")`."""
+
+_RARE = 2
+_LONGEST_NAME = 100
+# Labels that differ only in these are meant to: floor_1 and floor_2, plan_a and plan_b, get_alarm and set_alarm.
+_VARYING = re.compile(r"\d+|(?<![^\W_])[^\W_](?![^\W_])|[gs]et", re.IGNORECASE)
 
 
 def labels_of_cases(suite: RoutingSuite) -> dict[str, Place]:
@@ -52,7 +59,32 @@ def check_labels(suite: RoutingSuite, declared: Mapping[str, Place], where: Wher
     tested = {*_expected(suite), *implied} if declared else set()
     if untested := [label for label in declared if label not in tested]:
         notes.append(f"{declared[untested[0]]}: registered, but no case expects it: {listing(untested)}")
-    return notes
+    return notes if declared else [*notes, *_lookalikes(suite, used, {*implied, *keyed})]
+
+
+def _lookalikes(suite: RoutingSuite, used: Mapping[str, Place], meant: set[str]) -> Iterator[str]:
+    """A rare label that is one slip from a commoner or an earlier one, and that no key or seed bears out."""
+    counts = Counter(case.intent for case in suite.cases.values())
+    # Two labels that are one slip apart are the same once each has lost a letter or none, so few need comparing.
+    by_remnant: dict[str, list[str]] = defaultdict(list)
+    suspects = {}
+    for label in sorted((label for label in used if 2 < len(label) <= _LONGEST_NAME), key=lambda label: -counts[label]):
+        remnants = {label[:index] + label[index + 1 :] for index in range(len(label) + 1)}
+        if counts[label] <= _RARE and label not in meant:
+            others = {other for remnant in remnants for other in by_remnant.get(remnant, ())}
+            # Of `time` and `timer`, neither is the likelier slip unless it is the rarer.
+            others -= {
+                other for other in others if counts[other] == counts[label] and (label in other or other in label)
+            }
+            stem = _VARYING.sub("", label)
+            if near := misspelt(label, (other for other in others if _VARYING.sub("", other) != stem)):
+                suspects[label] = near
+        for remnant in remnants:
+            by_remnant[remnant].append(label)
+    seeded = {seed.label for seed in suite.seeds} if suspects else set()
+    for label, near in suspects.items():
+        if label not in seeded:
+            yield f"{used[label]}: the label {label!r} is rare. Did you mean {near!r}? If not, list it in `labels`"
 
 
 def _listed(labels: Iterable[str], where: Where, *keys: str) -> dict[str, Place]:

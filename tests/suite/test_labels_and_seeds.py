@@ -78,6 +78,26 @@ def test_clarify_and_stop_labels_count_as_declared(load):
     assert (suite.declared_labels, suite.registry, suite.notes) == (["act"], None, [])
 
 
+@pytest.mark.parametrize(
+    ("labels", "keys", "noted"),
+    [
+        ("Свте Свет Свет Свет", "", ("Свте", "Свет")),
+        ("query qeury", "", ("qeury", "query")),
+        ("timer timer timr", "", ("timr", "timer")),
+        ("timer timer time", "labels: [time, timer]", None),
+        ("timer timer time", "seeds: time.txt", None),
+        ("timer timer time", "mutating: time", None),
+        ("timer time " * 3, "", None),
+        ("floor_1 floor_2 plan_a plan_b GetAlarm SetAlarm on no time timer", "", None),
+    ],
+)
+def test_a_label_that_looks_misspelt_is_noted(load, labels, keys, noted):
+    table = "text,intent\n" + "".join(f"{n},{label}\n" for n, label in enumerate(labels.split()))
+    notes = load(f"cases: c.csv\n{keys}", {"c.csv": table, "time.txt": "x"}).notes
+    message = "the label {!r} is rare. Did you mean {!r}? If not, list it in `labels`"
+    assert [note.partition(": ")[2] for note in notes] == ([message.format(*noted)] if noted else [])
+
+
 def test_a_mutating_label_that_no_case_has(load):
     assert load(CASES + "mutating: [wipe]").notes == ["s.routing.yaml:4: no case has the label 'wipe'"]
     assert len(load(CASES + "mutating: [acts]\nseeds: acts.txt", {"acts.txt": "x"}).notes) == 1

@@ -45,7 +45,9 @@ def test_rasa(public):
 
 
 def test_home_assistant(public, public_data):
-    cases = public(cases="home_assistant_ru/cases.jsonl").cases
+    suite = public(cases="home_assistant_ru/cases.jsonl")
+    assert suite.notes == []
+    cases = suite.cases
     rows = map(json.loads, (public_data / "home_assistant_ru/cases.jsonl").read_text("utf-8").splitlines())
     assert (len(cases), sum(bool(case.slots) for case in cases.values())) == (614, 546)
     assert {case.id: case.slots for case in cases.values()} == {row["id"]: row.get("slots", {}) for row in rows}
