@@ -71,9 +71,9 @@ def _check_gate(gate: Gate, suite: Suite, where: Where) -> None:
     if gate.each and not _values(gate.each, covered):
         raise InputError(where("each"), f"no case under the gate has a {gate.each}. Give them one, or remove `each`")
     if gate.metric not in (metrics := suite.metrics(covered)):
-        raise InputError(
-            where("metric"), f"the gate's cases have no metric {gate.metric!r}. {suggest(gate.metric, metrics)}"
-        )
+        kinds = [repr(metric) for metric in metrics if f"_{gate.metric.lower()}_" in f"_{metric}_"]
+        hint = f"Did you mean {' or '.join(kinds)}?" if kinds else suggest(gate.metric, metrics)
+        raise InputError(where("metric"), f"the gate's cases have no metric {gate.metric!r}. {hint}")
 
 
 def _covered(gate: Gate, cases: list[Case], where: Where) -> list[Case]:

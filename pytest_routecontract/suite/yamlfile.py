@@ -102,6 +102,9 @@ class _Builder:
                 raise self._error(event, f"YAML reads braces and brackets as a mapping or a list. {_QUOTE_IT}")
             value = self._node(self._next(), depth)
             if in_braces and value == "" and isinstance(value, Bare):
+                if key.isdigit() and str(next(reversed(mapping.values()), "")).lstrip("-").isdigit():
+                    remedy = "Write a number with a point, as in 0.8, or quote it if it is a slot's value"
+                    raise self._error(event, f"a number in braces has a comma. A comma ends a text there. {remedy}")
                 fault = "a key in braces has no value. A comma ends a text there, and a colon needs a space after it"
                 raise self._error(event, f"{fault}. {_QUOTE_IT}")
             if key == "<<" and isinstance(key, Bare):

@@ -94,6 +94,8 @@ def test_a_sequence_gives_the_intent(load):
         (ONE + "episode: {stop: DONE, executor: a b}", 2, "cannot name a pytest fixture"),
         (ONE + "request: {}", 2, "checks nothing"),
         (ONE + "gates:\n- {metric: errors, max: 0}\n- {metrc: errors, max: 0}", 4, "Did you mean 'metric'?"),
+        (ONE + "gates: {metric: intent_accuracy, min: 0,8}", 2, "with a point, as in 0.8"),
+        (ONE + "gates: {metric: accuracy, min: 0.8}", 2, "Did you mean 'intent_accuracy' or "),
         (ONE + "gates: {metric: intent_acuracy, min: 0.5}", 2, "Did you mean 'intent_accuracy'?"),
         (ONE + "gates: {metric: clarify_recall, min: 0.5}", 2, "no metric 'clarify_recall'"),
         (ONE + "gates: {metric: macro_f1, min: 80%}", 2, "must be a number"),
