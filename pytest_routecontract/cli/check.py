@@ -31,7 +31,9 @@ def run(args: argparse.Namespace) -> int:
     suites = {suite: _root(path) for path in paths for suite in (find_suites(path) if path.is_dir() else [path])}
     found = [_orphan(orphan, "its suite is gone") for path in paths if path.is_dir() for orphan in find_orphans(path)]
     if not suites and not found:
-        raise InputError(paths[0], "there is no suite in this folder. Make one with `routecontract init FILE`")
+        rule = "A suite is named NAME.routing.yaml or NAME.phrasing.yaml (or .yml, or .json)"
+        remedy = "Rename yours, or make one with `routecontract init FILE`"
+        raise InputError(paths[0], f"there is no suite in this folder. {rule}. {remedy}")
     _print(found, args.verbose)
     unreadable = 0
     for path, root in suites.items():

@@ -1,24 +1,33 @@
 """Write a suite for a file of cases, and a router to start from."""
 
 import argparse
-import json
 import re
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
+from contextlib import suppress
+from itertools import combinations
 from pathlib import Path
+from textwrap import indent
 from typing import Any
+
+import yaml
 
 from ..checks.leaks import suite_leaks
 from ..report.findings import Finding
 from ..report.text import printable
 from ..scoring.advice import counted
-from ..suite.errors import InputError
+from ..suite.caselist import read_cases
+from ..suite.cases import RoutingCase
+from ..suite.errors import InputError, Place
+from ..suite.files import find_files, read_text
 from ..suite.load import load_suite
+from ..suite.seeds import find_seed_files, read_seeds
 from ..suite.sources import FORMATS
 from ..suite.suites import RoutingSuite
 from .console import show
 
 _SOURCE_KEY = re.compile("`(columns|encoding|sheet)")
+_COLUMNS_KEY = re.compile(r"`columns: \{(.+?)\}`")
 
 _SUITE_TAIL = """
 # Labels that change something. Sending any other case to one of them is `destructive`.
@@ -32,7 +41,7 @@ _SUITE_TAIL = """
 _PLAIN_STUB = '''import pytest
 
 
-@pytest.fixture(scope="session")
+@pytest.fixture(scope="module")
 def router():
     """Return your own router: a function from a text to its label."""
 
@@ -60,9 +69,14 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         "--seeds", nargs="+", type=Path, default=[], metavar="FILE", help="what the router learned from"
     )
     parser.add_argument(
-        "--column", action="append", type=_column, default=[], metavar="KEY=NAME", help="an entry of `columns`"
+        "--column",
+        action="append",
+        type=_column,
+        default=[],
+        metavar="KEY=NAME",
+        help="the column that holds a key of the cases, as in text=Question; also for seeds that need it",
     )
-    parser.add_argument("--encoding", help="of the cases' files (default: UTF-8)")
+    parser.add_argument("--encoding", help="of the cases' files, and of seeds that are not UTF-8 (default: UTF-8)")
     parser.add_argument("--sheet", help="of the cases' workbook")
 
 
@@ -75,15 +89,24 @@ def _column(argument: str) -> tuple[str, Any]:
 
 def run(args: argparse.Namespace) -> int:
     path = Path(f"{_name(args.files)}.routing.yaml")
-    _create(path, _suite_text(args))
+    options = {"columns": dict(args.column), "encoding": args.encoding, "sheet": args.sheet}
+    cases = [_source(_pattern(file), options) for file in args.files]
+    seed_patterns = [_pattern(file) for file in args.seeds]
+    try:
+        found, _ = read_cases(RoutingCase, cases, Place(path), [])
+    except InputError as error:
+        raise InputError(error.place, f"{error.message}{_as_flags(error.message)}. Nothing was written") from None
+    labels = {case.intent for case in found.values()}
+    seeds = [_seed_source(pattern, options, labels, Place(path)) for pattern in seed_patterns]
+    _create(path, _block("cases", cases) + _block("seeds", seeds) + _SUITE_TAIL)
     try:
         suite = load_suite(path)
         assert isinstance(suite, RoutingSuite)
         leaks = suite_leaks(suite, Path())
     except InputError as error:
         path.unlink()
-        flags = " (here: --column KEY=NAME, --encoding, --sheet)" if _SOURCE_KEY.search(error.message) else ""
-        raise InputError(error.place, f"{error.message}{flags}. Nothing was written") from None
+        by_hand = " (leave out --seeds, then add `seeds` to the suite)" if _SOURCE_KEY.search(error.message) else ""
+        raise InputError(error.place, f"{error.message}{by_hand}. Nothing was written") from None
 
     lines = [f"Wrote {path}: {counted(len(suite.cases), 'case')}, {counted(len(suite.seeds), 'seed')}.", *suite.notes]
     stub = _CENTROID_STUB if any(seed.label for seed in suite.seeds) else _PLAIN_STUB
@@ -91,15 +114,28 @@ def run(args: argparse.Namespace) -> int:
         lines += [f"{conftest} is left as it is. If it has no `router` fixture, add this:", "", *stub.splitlines()]
     else:
         _create(conftest, stub)
-        lines.append(f"Wrote {conftest}. Put your own router in it.")
+        lines.append(f"Wrote {conftest}, with a stand-in for your router.")
+    steps = [
+        "Try it. The stand-in's misses fail, and nothing is recorded:\n     pytest -m routing",
+        f"Put your own router in {conftest}.",
+    ]
     if leaks:
-        lines += [
-            "",
-            f"The held-out test will fail: the seeds hold {len(leaks)} of the cases. See `routecontract check`.",
-        ]
-    lines += ["", "Next, record how the router does today:", "  pytest -m routing --route-update"]
+        steps.append(
+            f"Settle the leak: the seeds hold {len(leaks)} of the cases, so the held-out test fails.\n"
+            "   Reword or remove each case or seed that this names:\n     routecontract check"
+        )
+    steps.append("Only then, record how your router does today:\n     pytest -m routing --route-update")
+    lines += ["", "Next:", *(line for n, step in enumerate(steps, 1) for line in f"{n}. {step}".splitlines())]
     show(Finding(printable(line)) for line in lines)
     return 0
+
+
+def _as_flags(message: str) -> str:
+    """The keys of a source that a message asks for, as this command takes them."""
+    entries = ", ".join(_COLUMNS_KEY.findall(message)[:1])
+    flags = [f"--column {key}={name.strip('[]')}" for key, name in re.findall(r"(\w+): ([^,]+)", entries)]
+    flags += [f"--{key} NAME" for key in ("encoding", "sheet") if f"`{key}:`" in message]
+    return f" (here: {' '.join(flags)})" if flags else ""
 
 
 def _name(files: Sequence[Path]) -> str:
@@ -109,17 +145,34 @@ def _name(files: Sequence[Path]) -> str:
     return re.sub(r"[^\w-]+", "_", name.removesuffix(".routing")).strip("_") or "cases"
 
 
-def _suite_text(args: argparse.Namespace) -> str:
-    cases, seeds = (list(map(_pattern, paths)) for paths in (args.files, args.seeds))
-    options = {"columns": dict(args.column), "encoding": args.encoding, "sheet": args.sheet}
-    options = {key: value for key, value in options.items() if value}
-    # Seeds in the format of the cases most likely come from the same hands, and are laid out alike.
-    seed_options = options | {"columns": {key: name for key, name in args.column if key in ("text", "intent")}}
-    seed_options = {key: value for key, value in seed_options.items() if value and key != "sheet"}
-    lines = ["cases:", *(_source(pattern, options) for pattern in cases)]
-    lines += ["seeds:"] if seeds else []
-    lines += [_source(seed, seed_options if Path(seed).suffix == Path(cases[0]).suffix else {}) for seed in seeds]
-    return "\n".join(lines) + "\n" + _SUITE_TAIL
+def _seed_source(pattern: str, options: dict[str, Any], labels: Collection[str | None], place: Place) -> Any:
+    """The source, with as few of the cases' options as it needs."""
+    encoding = options["encoding"] if options["encoding"] and not _is_utf8(pattern, place) else None
+    entries = [(key, name) for key, name in options["columns"].items() if key in ("text", "intent", "clarify")]
+    choices = [dict(some) for size in range(len(entries) + 1) for some in combinations(entries, size)]
+    sources = [_source(pattern, {"columns": columns, "encoding": encoding}) for columns in choices]
+    readings, faults = [], []
+    for source in sources if entries else ():
+        try:
+            readings.append((source, read_seeds(find_seed_files(source, place), ())))
+        except InputError as error:
+            faults.append((source, error.place.line or 0))
+    if not readings:  # the source that gets furthest has the fault to tell
+        return max(faults, key=lambda fault: fault[1])[0] if faults else sources[0]
+    # A file may read both ways, as any does with `intent=$file`. The cases' labels decide, and then the flags do.
+    best = max(
+        (seeds for _, seeds in reversed(readings)), key=lambda seeds: sum(s.label in labels for s in seeds if s.label)
+    )
+    return next(source for source, seeds in readings if seeds == best)
+
+
+def _is_utf8(pattern: str, place: Place) -> bool:
+    with suppress(InputError):
+        for file in find_files(pattern, place):
+            if file.suffix.lower() != ".xlsx":
+                read_text(file)
+        return True
+    return False
 
 
 def _pattern(path: Path) -> str:
@@ -134,8 +187,14 @@ def _pattern(path: Path) -> str:
     return (path.relative_to(Path.cwd()) if path.is_relative_to(Path.cwd()) else path).as_posix()
 
 
-def _source(pattern: str, options: dict[str, Any]) -> str:
-    return f"  - {json.dumps({'from': pattern, **options} if options else pattern, ensure_ascii=False)}"
+def _source(pattern: str, options: dict[str, Any]) -> Any:
+    options = {key: value for key, value in options.items() if value}
+    return {"from": pattern, **options} if options else pattern
+
+
+def _block(key: str, sources: Sequence[Any]) -> str:
+    dumped = (yaml.safe_dump([source], allow_unicode=True, sort_keys=False, width=1000) for source in sources)
+    return f"{key}:\n{indent(''.join(dumped), '  ')}" if sources else ""
 
 
 def _create(path: Path, text: str) -> None:

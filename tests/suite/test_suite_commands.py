@@ -29,6 +29,9 @@ def test_init_writes_what_runs_at_once(write, pytester, command, seeds, passed):
     status, output = command("init", "my cases.csv", *seeds)
     assert status == 0
     assert "Wrote my_cases.routing.yaml: 10 cases" in output
+    assert output.index("pytest -m routing\n") < output.index("Put your own router") < output.index("--route-update")
+    assert 'scope="module"' in Path("conftest.py").read_text()
+    assert "errors" not in pytester.runpytest_subprocess("-m", "routing").parseoutcomes()
     for arguments in (output.splitlines()[-1].split()[1:], ["-m", "routing"]):
         result = pytester.runpytest_subprocess(*arguments)
         assert result.ret == 0
@@ -45,21 +48,42 @@ def test_init_overwrites_nothing(write, command):
 
 
 def test_init_leaves_nothing_behind_a_fault(write, command):
-    write({"c.csv": "Фраза;intent\nсвет;act".encode("cp1251")})
+    write({"c.csv": "Слова;Цель\nсвет;act".encode("cp1251")})
     for arguments, words in [
         (["d.csv"], "no such file"),
         (["c.csv"], "--encoding"),
-        (["c.csv", "--encoding=cp1251"], "--column"),
+        (["c.csv", "--encoding=cp1251"], "--column text=NAME --column intent=NAME"),
     ]:
         status, output = command("init", *arguments)
         assert (status, list(Path().iterdir())) == (2, [Path("c.csv")])
         assert words in output
-    assert command("init", "c.csv", "--encoding=cp1251", "--column", "text=Фраза")[0] == 0
+    assert command("init", "c.csv", "--encoding=cp1251", "--column", "text=Слова", "--column=intent=Цель")[0] == 0
+    source = "cases:\n  - from: c.csv\n    columns:\n      text: Слова\n      intent: Цель\n    encoding: cp1251\n"
+    assert Path("c.routing.yaml").read_text("utf-8").startswith(source)
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "options"),
+    [
+        ("train.csv", "text;intent\nлампа;act", {}),
+        ("train.csv", "text;intent\nлампа;act".encode("cp1251"), {"encoding": "cp1251"}),
+        ("train.tsv", "Слова\tintent\nлампа\tact", {"columns": {"text": "Слова"}}),
+        ("in/act.csv", "text;intent\nлампа;on", {"columns": {"intent": "$file"}}),
+        ("act.txt", "лампа", {}),
+    ],
+)
+def test_init_gives_seeds_the_options_that_they_need(write, command, name, content, options):
+    write({"act.csv": "Слова\nсвет".encode("cp1251"), name: content})
+    flags = ["--encoding=cp1251", "--column=text=Слова", "--column=intent=$file"]
+    assert command("init", "act.csv", "--seeds", name, *flags)[0] == 0
+    seeds = yaml.safe_load(Path("act.routing.yaml").read_bytes())["seeds"]
+    assert seeds == [{"from": name, **options} if options else name]
 
 
 def test_init_tells_of_leaks(write, command):
     write({"c.csv": TABLE, "act.txt": "Lamp 1 on!"})
-    assert "the seeds hold 1 of the cases" in command("init", "c.csv", "--seeds", "act.txt")[1]
+    output = command("init", "c.csv", "--seeds", "act.txt")[1]
+    assert output.index("Settle the leak: the seeds hold 1 of the cases") < output.index("--route-update")
 
 
 @pytest.mark.parametrize(
@@ -99,6 +123,7 @@ def test_check(write, command, keys, files, status, words):
 
 def test_check_needs_a_suite(write, command):
     assert command("check")[0] == command("check", "nowhere")[0] == 2
+    assert "NAME.routing.yaml" in command("check")[1]
 
 
 def test_check_shows_the_first_of_each_kind(write, command):
