@@ -94,7 +94,8 @@ def _parse(line: bytes) -> object:
         return json.loads(line)
     except ValueError:
         junk = excerpt(line.decode("utf-8", "replace"))
-        raise Broken(f"wrote {junk}, which is not a line of JSON in UTF-8. Write logs to stderr.") from None
+        remedy = 'An answer is JSON, as in "timer" with its quotes, or {"intent": "timer"}. Write logs to stderr.'
+        raise Broken(f"wrote {junk}, which is not a line of JSON in UTF-8. {remedy}") from None
 
 
 def _portable(command: Sequence[str]) -> list[str]:

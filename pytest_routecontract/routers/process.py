@@ -37,10 +37,11 @@ class Process:
                 stderr=self._stderr,
                 start_new_session=True,
             )
-            stack.callback(self._child.wait)
-            stack.callback(_kill_tree, self._child)
+            self._running = stack.enter_context(contextlib.ExitStack())
+            self._running.callback(self._child.wait)
+            self._running.callback(_kill_tree, self._child)
             if sys.platform != "win32":
-                stack.enter_context(_watchdog(self._child.pid))
+                self._running.enter_context(_watchdog(self._child.pid))
             self._cleanup = stack.pop_all()
         # Pipes have no timeouts on every platform, so each has a thread, which also closes it.
         self._questions: queue.SimpleQueue[bytes] = queue.SimpleQueue()
@@ -82,6 +83,7 @@ class Process:
         with self._cleanup:
             self._questions.put(b"")
             self._exit(grace)
+            self._running.close()  # a child that still writes would move the file's position, which it shares
             self._stderr.seek(max(0, self._stderr.seek(0, os.SEEK_END) - _STDERR_BYTES))
             tail = self._stderr.read(_STDERR_BYTES).decode("utf-8", "replace")
         return "\n".join(tail.strip().splitlines()[-_STDERR_LINES:])

@@ -26,6 +26,10 @@ for line in sys.stdin:
         case "flood":
             while True:
                 print("y")
+        case "chatter":
+            print("oops", flush=True)
+            while True:
+                print(f"working on 'chatter' with {os.environ.get('MY_API_KEY')}", file=sys.stderr, flush=True)
         case "twice":
             print('"echo"')
         case "noisy":

@@ -43,6 +43,8 @@ def test_one_process_answers_every_case(router):
     [
         ("crash", "exited with status 3"),
         ("junk", "'Loading model...', which is not a line of JSON"),
+        ("junk", 'An answer is JSON, as in "timer"'),
+        ("chatter", "'oops', which is not a line of JSON"),
         ("log", "unknown field 'level'"),
         ("flood", "'y', which is not a line of JSON"),
     ],
