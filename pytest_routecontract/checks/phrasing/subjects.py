@@ -3,10 +3,12 @@
 import re
 from collections.abc import Sequence
 from functools import lru_cache
+from itertools import filterfalse
 from typing import NamedTuple
 
 from .clauses import COMPARISONS, FULL_ADJECTIVE, Clause, clauses, is_copula, sentences, with_previous
 from .predicates import Predicate, could_be_subject, modifies_a_noun, predicates
+from .replies import is_apology, is_reply, may_be_reply
 from .text import Text, Word
 
 _QUESTION_MARK = re.compile(r"\W*\?")
@@ -14,7 +16,7 @@ _AFTER_SPEECH = re.compile(",[-–—]")
 _OTHER = "somebody else"
 _OBJECTS = {"я": ("меня", "мне", "мной", "мною"), "ты": ("тебя", "тебе", "тобой", "тобою")}
 _SPANS_OF_TIME = ("миг", "час", "день", "вечер", "ночь", "месяц", "год", "век", "раз")
-# Only a sentence with one of these, or a question, can be about «я» or «ты». The others need no parsing.
+# Only a sentence with one of these, a question or a reply can be about «я» or «ты». The others need no parsing.
 _PERSONAL = re.compile(r"я|ты|теб[яе]|тобо[йю]|рада?|буд[уь]|.+шь(?:ся)?")
 
 
@@ -38,18 +40,21 @@ def personal_predicates(text: Text) -> list[tuple[str, Predicate]]:
     found = []
     for previous, sentence in zip([(), *all_sentences], all_sentences, strict=False):
         question = _QUESTION_MARK.match(text.plain, sentence[-1].end) is not None
-        if question or any(_PERSONAL.fullmatch(word.russian) for word in sentence):
-            for _, subject, its_predicates in _parse_sentence(sentence, previous, question=question):
+        if question or any(_PERSONAL.fullmatch(word.russian) for word in sentence) or may_be_reply(sentence):
+            for _, subject, its_predicates in _parse_sentence(sentence, previous, text, question=question):
                 found += [(subject, predicate) for predicate in its_predicates if subject in _OBJECTS]
     return sorted(found, key=lambda pair: pair[1].word.start)
 
 
-def _parse_sentence(sentence: Sequence[Word], previous: Sequence[Word], *, question: bool) -> list[_Parsed]:
+def _parse_sentence(sentence: Sequence[Word], previous: Sequence[Word], text: Text, *, question: bool) -> list[_Parsed]:
     earlier: list[_Parsed] = []
-    for clause in clauses(sentence):
+    for clause in filterfalse(is_apology, clauses(sentence)):
         parsed = _parse(clause, earlier)
         if parsed.subject is None and parsed.predicates and not any(each.complete for each in earlier):
-            parsed = parsed._replace(subject=_dropped_subject(parsed, [*previous, *sentence], question=question))
+            subject = _dropped_subject(parsed, [*previous, *sentence], question=question)
+            if not subject and not question and is_reply(clause, parsed.predicates[0].word, sentence, text.words):
+                subject = "я"
+            parsed = parsed._replace(subject=subject)
         earlier.append(parsed)
     return earlier
 
