@@ -1,6 +1,7 @@
 """What a router or a phraser returns."""
 
 import functools
+import math
 import reprlib
 from collections.abc import Iterable, Mapping
 from dataclasses import field, fields
@@ -141,7 +142,8 @@ class Usage(NamedTuple):
         known = {**details, **usage} if isinstance(details, Mapping) else usage
 
         def count(*names: str) -> int | None:
-            return next((int(known[name]) for name in names if isinstance(known.get(name), int | float)), None)
+            figures = (known.get(name) for name in names)
+            return next((int(n) for n in figures if isinstance(n, int | float) and math.isfinite(n)), None)
 
         calls = count("calls")
         return cls(

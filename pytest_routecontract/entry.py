@@ -34,6 +34,8 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 def _reason(text: str) -> str:
     if not text.strip():
         raise argparse.ArgumentTypeError("say why, as the reason is stored in the baseline")
+    if text.endswith(_SUITE_ENDINGS) and " " not in text:
+        raise argparse.ArgumentTypeError(f'{text!r} is a path. Give a reason first, as in --route-accept="why"')
     return text.strip()
 
 
@@ -87,6 +89,7 @@ class _Lookout:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._controller: Controller | None = None
+        self._not_collected: dict[str, str] = {}
 
     def _started(self) -> Controller:
         if self._controller is None:
@@ -97,8 +100,8 @@ class _Lookout:
         return self._controller
 
     def pytest_collectreport(self, report: pytest.CollectReport) -> None:
-        if report.failed and _is_ours(report.nodeid):
-            self._started().problems[f"{report.nodeid} could not be run"] = None
+        if report.failed:
+            self._not_collected[report.nodeid] = report.longreprtext if _is_ours(report.nodeid) else ""
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_runtest_logreport(self, report: pytest.TestReport) -> None:
@@ -113,5 +116,6 @@ class _Lookout:
             finished = True
             return result
         finally:
-            if self._controller is not None:
-                self._controller.conclude(session, finished=finished)
+            saw_a_suite = self._config.pluginmanager.has_plugin("routecontract-worker")
+            if self._controller or (self._not_collected and saw_a_suite) or any(self._not_collected.values()):
+                self._started().conclude(session, self._not_collected, finished=finished)

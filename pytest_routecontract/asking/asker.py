@@ -5,7 +5,6 @@ import dataclasses
 import time
 import traceback
 from collections.abc import Mapping, Sequence
-from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -40,7 +39,7 @@ def failure(error: BaseException, settings: Any = None) -> Exchange:
 
 
 def _is_plumbing(file: Path) -> bool:
-    return file.is_relative_to(_PACKAGE) or not {"_pytest", "pluggy", "asyncio"}.isdisjoint(file.parts)
+    return file.is_relative_to(_PACKAGE) or not {"_pytest", "pluggy", "asyncio", "concurrent"}.isdisjoint(file.parts)
 
 
 class Asker:
@@ -74,15 +73,13 @@ class Asker:
         with contextlib.suppress(Exception):
             self._reply(case.inputs())
 
-    def ask_side_by_side(self, cases: Sequence[Case], threads: int) -> list[Exchange]:
-        from .loop import in_threads
-
-        exchanges = in_threads([partial(self.ask, case) for case in cases], threads)
-        return [exchange._replace(contended=True) for exchange in exchanges]
+    @property
+    def has_batches(self) -> bool:
+        return self._route_many is not None
 
     def can_batch(self, case: Case) -> bool:
         """`route_many` gets texts alone, so it is of no use where the router would read more."""
-        return self._route_many is not None and self._call.extras.keys().isdisjoint(case.inputs())
+        return self.has_batches and self._call.extras.keys().isdisjoint(case.inputs())
 
     def ask_in_batch(self, cases: Sequence[Case]) -> list[Exchange]:
         started = time.perf_counter()
@@ -126,6 +123,8 @@ class Asker:
     def _play(self, inputs: Mapping[str, Any], episode: Episode, replies: list[Reply]) -> None:
         """Add to `replies` step by step, so that an error keeps the steps before it."""
         suite, steps = self._suite, list(inputs.get("steps", ()))
+        if reset := getattr(self.executor, "reset", None):
+            settle(reset())
         for _ in range(episode.max_steps):
             now = {**inputs, "steps": steps}
             replies.append(self._reply(now))

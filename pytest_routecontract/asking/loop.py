@@ -9,8 +9,8 @@ import atexit
 import functools
 import threading
 import warnings
-from collections.abc import Awaitable, Callable, Sequence
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Awaitable, Callable, Coroutine, Sequence
+from concurrent.futures import FIRST_COMPLETED, Future, ThreadPoolExecutor, wait
 from typing import Any, TypeVar
 
 _T = TypeVar("_T")
@@ -22,29 +22,40 @@ def wait_for(awaitable: Awaitable[_T]) -> _T:
     async def result() -> _T:
         return await awaitable
 
-    if shared := getattr(_thread, "loop", None):
-        return asyncio.run_coroutine_threadsafe(result(), shared).result()
-    return _current_loop().run_until_complete(result())
+    owner: Threads | None = getattr(_thread, "owner", None)
+    return owner.on_the_loop(result()) if owner else _current_loop().run_until_complete(result())
 
 
-def in_threads(jobs: Sequence[Callable[[], _T]], threads: int) -> list[_T]:
-    """Run the jobs side by side. This thread runs the loop meanwhile, for whatever they have to await."""
-    loop = _current_loop()
-    pool = ThreadPoolExecutor(threads, "routecontract", initializer=setattr, initargs=(_thread, "loop", loop))
-    try:
-        futures: list[Any] = [loop.run_in_executor(pool, job) for job in jobs]
-        return list(loop.run_until_complete(asyncio.gather(*futures)))
-    except BaseException:
-        # Threads that wait for the loop would otherwise keep the process alive after Ctrl-C.
-        pool.shutdown(wait=False, cancel_futures=True)
-        tasks = asyncio.all_tasks(loop)
-        for task in tasks:
-            task.cancel()
-        if tasks:
-            loop.run_until_complete(asyncio.wait(tasks))
-        raise
-    finally:
-        pool.shutdown(wait=False)
+class Threads:
+    """Jobs side by side. What they await runs on the loop, in the main thread, whenever that waits for one of them."""
+
+    def __init__(self, size: int) -> None:
+        self._loop = _current_loop()
+        self._pool = ThreadPoolExecutor(size, "routecontract", initializer=setattr, initargs=(_thread, "owner", self))
+        self._closed: Future[Any] = Future()
+        self._awaited: set[Future[Any]] = set()
+
+    def start(self, job: Callable[[], _T]) -> Future[_T]:
+        return self._pool.submit(job)
+
+    def wait(self, futures: Sequence[Future[Any]]) -> None:
+        if not all(future.done() for future in futures):
+            self._loop.run_until_complete(self._loop.run_in_executor(None, wait, futures))
+
+    def on_the_loop(self, coroutine: Coroutine[Any, Any, _T]) -> _T:
+        """Called from a job. It gives up on closing, or its thread would keep the process alive."""
+        future = asyncio.run_coroutine_threadsafe(coroutine, self._loop)
+        self._awaited.add(future)
+        wait([future, self._closed], return_when=FIRST_COMPLETED)
+        if not future.cancel():
+            self._awaited.remove(future)
+        return future.result()
+
+    def close(self) -> None:
+        self._pool.shutdown(wait=False, cancel_futures=True)
+        self._closed.set_result(None)
+        if self._awaited and not self._loop.is_closed():
+            self._loop.run_until_complete(asyncio.sleep(0.01))  # for the cancelled coroutines to unwind
 
 
 def _current_loop() -> asyncio.AbstractEventLoop:

@@ -19,7 +19,7 @@ def label_of(suite: RoutingSuite, decision: Decision) -> str:
     return CLARIFY if decision.clarify else suite.canonical(decision.intent)
 
 
-def why_invalid(suite: RoutingSuite, decision: Decision) -> str | None:
+def _why_invalid(suite: RoutingSuite, decision: Decision) -> str | None:
     label = label_of(suite, decision)
     if decision.invalid is not None or label == CLARIFY:
         return decision.invalid
@@ -64,7 +64,7 @@ def any_answer_faults(suite: RoutingSuite, case: RoutingCase, decisions: Sequenc
     may_mutate = wanted[0] != CLARIFY and any(label in mutating for label in wanted)
     for decision in decisions:
         label = label_of(suite, decision)
-        if (cause := why_invalid(suite, decision)) is not None:
+        if (cause := _why_invalid(suite, decision)) is not None:
             yield Fault("invalid", cause)
         if label in mutating and not may_mutate and label not in case.tolerated:
             yield Fault("destructive", f"{label} changes something, and nothing should have changed")

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from decimal import Decimal
 from typing import Any
 
-ANY_VALUE = "*"
+_ANY_VALUE = "*"
 
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?", re.ASCII)
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
@@ -23,7 +23,7 @@ def same_slots(first: Mapping[str, Any], second: Mapping[str, Any]) -> bool:
 
 
 def _same(expected: Any, answered: Any) -> bool:
-    if expected == ANY_VALUE:
+    if expected == _ANY_VALUE:
         return answered not in (None, "", [], {})
     if expected is None or answered is None:
         return expected is answered

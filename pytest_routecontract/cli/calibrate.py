@@ -75,7 +75,10 @@ class _Run:
 
         def inputs(run: _Run) -> dict[str, str]:
             given = {case.id: run.result.suite.cases[case.id].inputs() for case in run.result.cases}
-            return {case: json.dumps({**one, "text": fold(one["text"])}, sort_keys=True) for case, one in given.items()}
+            return {
+                case: json.dumps({**one, "text": fold(one["text"]) or one["text"]}, sort_keys=True)
+                for case, one in given.items()
+            }
 
         theirs = set(inputs(other).values())
         return [case for case, given in inputs(self).items() if given in theirs]

@@ -1,6 +1,8 @@
 """Reading stored observations back, beside the suites as they are today."""
 
 import argparse
+import contextlib
+import json
 import unicodedata
 from collections import defaultdict
 from collections.abc import Mapping, Sequence
@@ -19,8 +21,9 @@ from ..scoring.observations import Observation, RouterRun, SuiteRun, fixture_of
 from ..scoring.ratchet import Policy, Ratchet
 from ..scoring.score import score_router
 from ..scoring.scorecard import RouterScore
+from ..suite.discovery import find_suites
 from ..suite.errors import InputError, Place, suggest
-from ..suite.load import find_suites, load_suite
+from ..suite.load import load_suite
 
 _LAX = ConfigDict(coerce_numbers_to_str=True, allow_inf_nan=False)
 
@@ -59,6 +62,8 @@ def add_suite_option(parser: argparse.ArgumentParser) -> None:
 
 
 def observations_file(path: Path) -> Path:
+    if path.name == "summary.json":
+        return path.with_name(OBSERVATIONS)
     return path / OBSERVATIONS if path.is_dir() else path
 
 
@@ -83,8 +88,18 @@ class StoredRun:
                     raise InputError(place, f"`{first['loc'][0]}`: {first['msg']}. Mend this observation.") from None
                 except RouterError as error:
                     raise InputError(place, f"the router {error}") from None
+            self._note_skipped_routers(observations_file(path).with_name("summary.json"))
         if not self.runs:
             raise InputError(paths[0], "there are no observations here. Run pytest with --route-report=DIR.")
+
+    def _note_skipped_routers(self, summary: Path) -> None:
+        """A router that was skipped has no observation, and only the summary beside them tells of it."""
+        with contextlib.suppress(OSError, ValueError, LookupError, TypeError):  # none, or not ours
+            for result in json.loads(summary.read_bytes())["results"]:
+                for run in self.runs.values():
+                    ours = run.suite.name == result["suite"] and fixture_of(result["router"]) in run.suite.routers
+                    if ours and result["skipped"] is not None:
+                        run.router(result["router"]).skipped = result["skipped"]
 
     def _add(self, record: _Record, place: Place) -> None:
         run = self._run_of(record, place)
@@ -116,6 +131,9 @@ class StoredRun:
         key = record["suite"], record.get("path")
         if key not in self._by_name:
             path = self._find_suite(*key, place).resolve()
+            twins = (other for (_, other), run in self._by_name.items() if run.suite.path == path)
+            if key[1] and (twin := next((other for other in twins if other and other != key[1]), None)):
+                raise InputError(place, f"{twin} and {key[1]} would be scored as one suite. Leave out --suite.")
             if path not in self.runs:
                 self.runs[path] = SuiteRun(load_suite(path))
             if self.runs[path].suite.spec.sealed:
@@ -140,7 +158,8 @@ class StoredRun:
         problems = [f"shard {shard} is missing" for shard in self._missing_shards()]
         for path, run in self.runs.items():
             suite = run.suite
-            unanswered = [case for case in suite.cases if any(case not in one.asks for one in run.routers.values())]
+            asked = [router.asks for router in run.routers.values() if router.skipped is None]
+            unanswered = [case for case in suite.cases if any(case not in asks for asks in asked)]
             # An id that was derived from the input changes with it: the old one is unknown, the new one unanswered.
             changed = [*self._changed[path], *(self._unknown[path] if unanswered else ())]
             if changed:
@@ -166,6 +185,7 @@ def stored_results(path: Path, suites: Sequence[Path]) -> list[RouterScore]:
         score_router(run, router, Ratchet(run.suite, None, router.settings, Policy()))
         for run in stored.runs.values()
         for router in run.routers.values()
+        if router.asks
     ]
 
 

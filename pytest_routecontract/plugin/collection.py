@@ -8,13 +8,13 @@ from collections.abc import Iterator
 import pytest
 
 from ..report.text import printable_lines
-from ..scoring.baseline import read_baseline
 from ..scoring.heldout import has_heldout_check
 from ..scoring.observations import fixture_of
-from ..suite.errors import InputError, suggest
+from ..suite.errors import InputError
 from ..suite.suites import RoutingSuite
 from .contract import Contract
 from .files import SuiteFile
+from .fixtures import check_fixtures
 from .items import CaseItem, HeldoutItem, SealedItem, SealedNotice
 from .state import item_id, suite_at
 from .worker import Worker
@@ -36,7 +36,10 @@ def collect_suite(file: SuiteFile) -> list[pytest.Item]:
 
 def _items(file: SuiteFile) -> Iterator[pytest.Item]:
     suite, worker = file.suite, Worker.of(file.config)
-    templates = {name: template for fixture in suite.routers for name, template in _templates(file, fixture)}
+    templates: dict[str, pytest.Function] = {}
+    for name, template in (named for fixture in suite.routers for named in _templates(file, fixture)):
+        if templates.setdefault(name, template) is not template:
+            raise InputError(file.path, f"two parameters would both be the router {name}. Give the fixture `ids=`.")
     marks = {name: [worker.marker("router", one) for one in {name, fixture_of(name)}] for name in templates}
     if suite.spec.sealed and not file.config.option.route_sealed:
         yield SealedNotice.from_parent(file, name="sealed")
@@ -44,8 +47,8 @@ def _items(file: SuiteFile) -> Iterator[pytest.Item]:
     if isinstance(suite, RoutingSuite) and has_heldout_check(suite):
         yield HeldoutItem.from_parent(file, name="heldout", suite=suite)
     for router, template in templates.items():
-        baseline = read_baseline(suite.baseline_path(router))
-        contract = Contract(file.session, suite, router, baseline, collected=list(templates))
+        scope = template._fixtureinfo.name2fixturedefs[fixture_of(router)][-1].scope
+        contract = Contract(file, router, list(templates), lasting=scope not in ("function", "class"))
         if suite.spec.sealed:
             yield _copy(template, SealedItem, contract, "", marks[router])
             continue
@@ -66,20 +69,9 @@ def _templates(file: SuiteFile, fixture: str) -> Iterator[tuple[str, pytest.Func
     template.__test__ = True  # type: ignore[attr-defined]  # whatever python_functions says
     setattr(file.obj, fixture, template)
     for test in file.ihook.pytest_pycollect_makeitem(collector=file, name=fixture, obj=template):
-        for name in fixtures:
-            if name not in test._fixtureinfo.name2fixturedefs:
-                raise _no_such_fixture(file, name)
+        check_fixtures(file, test, fixtures)
         parameters = [re.sub(r"\W", "_", part) for part in test.callspec._idlist if part != _PLACEHOLDER]
         yield "-".join([fixture, *parameters]), test
-
-
-def _no_such_fixture(file: SuiteFile, name: str) -> InputError:
-    conftests = [plugin for plugin in file.config.pluginmanager.get_plugins() if "conftest" in str(plugin)]
-    manager = file.session._fixturemanager
-    defined = {other for module in conftests for other in dir(module) if manager.getfixturedefs(other, file)}
-    hint = f" {suggest(name, defined)}" if defined else ""
-    remedy = f"To define it, write in a conftest.py beside the suite:\n\n@pytest.fixture\ndef {name}():\n    return ..."
-    return InputError(file.path, f"there is no fixture named {name!r}.{hint}\n{remedy}")
 
 
 def _copy(

@@ -1,61 +1,65 @@
 """One router under one suite, in the process that asks it."""
 
-from collections.abc import Mapping, Sequence
+from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property
-from itertools import islice
 
-import pytest
-
+from ..asking.ahead import Ahead, InBatches, SideBySide
 from ..asking.asker import Asker, Exchange
 from ..checks.verdict import judge
-from ..scoring.baseline import Baseline
+from ..scoring.baseline import read_baseline
 from ..scoring.observations import Observation, fixture_of
 from ..scoring.ratchet import Ratchet
+from ..suite.cases import Case
 from ..suite.gates import LATENCY_METRICS
-from ..suite.suites import RoutingSuite, Suite
+from ..suite.suites import RoutingSuite
+from .files import SuiteFile
 from .parcel import Parcel
 from .state import policy
 
-_BATCH = 64
-# Enough to keep the threads busy, and few enough that a killed run loses little.
-_ASKS_PER_THREAD = 4
-
 
 class Contract:
-    def __init__(
-        self, session: pytest.Session, suite: Suite, router: str, baseline: Baseline | None, collected: list[str]
-    ) -> None:
-        self.suite, self.router = suite, router
-        self.ratchet = Ratchet(suite, baseline, None, policy(session.config))
-        self._fixture = fixture_of(router)
-        self._session, self._collected = session, collected
-        options, worker = session.config.option, getattr(session.config, "workerinput", None)
-        self._repeats: int = options.route_repeats
-        self._threads: int = options.route_concurrency
+    def __init__(self, file: SuiteFile, router: str, collected: list[str], *, lasting: bool) -> None:
+        """`lasting` says that the router's fixture outlives each test."""
+        suite = self.suite = file.suite
+        self.router = router
+        self.ratchet = Ratchet(suite, read_baseline(suite.baseline_path(router)), None, policy(file.config))
+        self._file, self._fixture, self._collected, self._lasting = file, fixture_of(router), collected, lasting
+        options, worker = file.config.option, getattr(file.config, "workerinput", None)
         self._among_workers = worker is not None and worker["workercount"] > 1
         episode = suite.spec.episode if isinstance(suite, RoutingSuite) else None
         self._executor = episode and episode.executor
         # An xdist worker does not know which cases it will get, and an executor's world belongs to one case.
         self._may_ask_ahead = not self._executor and (worker is None or suite.spec.sealed)
+        self._repeats: int = options.route_repeats
+        self._threads: int = options.route_concurrency if self._may_ask_ahead else 1
         self._timed = any(
             gate.metric in LATENCY_METRICS and (gate.binds(self._fixture) or gate.against == self._fixture)
             for gate in suite.spec.gates
         )
         self._asker: Asker | None = None
-        self._ahead: dict[str, list[Exchange]] = {}
 
     @cached_property
-    def _waiting(self) -> dict[str, None]:
-        """The selected cases that have not been asked yet, in the order of the run."""
+    def _ahead(self) -> Ahead | None:
+        if self._threads > 1:
+            ahead = SideBySide(self._upcoming(), self._repeats, self._threads, lasting=self._lasting)
+            self._file.addfinalizer(ahead.close)
+            return ahead
+        batches = self._may_ask_ahead and not self._timed and self._asker and self._asker.has_batches
+        return InBatches(self._upcoming(), self._repeats) if batches else None
+
+    def _upcoming(self) -> Iterator[Case]:
+        """The selected cases in the order of the run, less those that a marker may skip."""
         if self.suite.spec.sealed:
-            return dict.fromkeys(self.suite.cases)
-        ours = (item for item in self._session.items if getattr(item, "contract", None) is self)
-        return dict.fromkeys(item.case_id for item in ours if not item.get_closest_marker("skip"))  # type: ignore[attr-defined]
+            yield from self.suite.cases.values()
+            return
+        for item in self._file.session.items:
+            if getattr(item, "contract", None) is self and not any(map(item.get_closest_marker, ("skip", "skipif"))):
+                yield self.suite.cases[item.case_id]  # type: ignore[attr-defined]
 
     def observe(self, case_id: str, fixtures: Mapping[str, object]) -> tuple[list[Observation], str | None]:
         """Every ask of a case, the ratchet's extra ones too, and the traceback if the router raised."""
         asker, case = self._asker_for(case_id, fixtures), self.suite.cases[case_id]
-        exchanges = self._ahead.pop(case_id, None) or self._ask(asker, case_id)
+        exchanges = self._ahead.take(asker, case) if self._ahead else [asker.ask(case) for _ in range(self._repeats)]
         asks = [self.observation(case_id, repeat, exchange) for repeat, exchange in enumerate(exchanges)]
         counted = [ask.outcome for ask in asks]
         while self.ratchet.wants_another_ask(case_id, counted, [ask.outcome for ask in asks if ask.extra]):
@@ -81,22 +85,3 @@ class Contract:
             if self._timed and self._threads == 1 and not self._among_workers:
                 asker.warm_up(self.suite.cases[case_id])
         return asker
-
-    def _ask(self, asker: Asker, case_id: str) -> list[Exchange]:
-        """Ask this case, and the next few with it where that is faster. They are all done before its test ends."""
-        cases, repeats = self.suite.cases, self._repeats
-        batched = not self._timed and self._threads == 1 and asker.can_batch(cases[case_id])
-        if not self._may_ask_ahead or not (batched or self._threads > 1):
-            return [asker.ask(cases[case_id]) for _ in range(repeats)]
-        self._waiting.pop(case_id, None)
-        size = _BATCH if batched else max(self._threads * _ASKS_PER_THREAD // repeats, 1)
-        upcoming = (other for other in self._waiting if not batched or asker.can_batch(cases[other]))
-        window = [cases[other] for other in (case_id, *islice(upcoming, size - 1))]
-        if batched:
-            exchanges = [exchange for _ in range(repeats) for exchange in asker.ask_in_batch(window)]
-        else:
-            exchanges = asker.ask_side_by_side(window * repeats, self._threads)
-        for index, case in enumerate(window):
-            self._waiting.pop(case.id, None)
-            self._ahead[case.id] = exchanges[index :: len(window)]
-        return self._ahead.pop(case_id)

@@ -3,7 +3,7 @@
 import os
 import sys
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -30,7 +30,7 @@ _COLOURS = {"bad": {"red": True}, "warning": {"yellow": True}, "good": {"green":
 
 class Controller:
     def __init__(self, config: pytest.Config) -> None:
-        self.problems: dict[str, None] = {}
+        self._problems: dict[str, None] = {}
         self._config = config
         self._runs: dict[str, SuiteRun] = {}
         """By the part of a node id that names the file."""
@@ -67,12 +67,12 @@ class Controller:
         elif report.failed and report.when != "teardown":
             self._open(run, router, _lost(run.suite, brackets.removesuffix("]"), report))
         elif report.failed:
-            self.problems[f"the teardown of {report.nodeid} failed"] = None
+            self._problems[f"the teardown of {report.nodeid} failed"] = None
 
     def _record_plain(self, report: pytest.TestReport) -> None:
         """A test that is about no router: an orphaned baseline, or a held-out check that could not be made."""
         if report.failed:
-            self.problems[f"FAILED  {report.nodeid}"] = None
+            self._problems[f"FAILED  {report.nodeid}"] = None
         elif report.passed and report.location[0].endswith(".jsonl"):
             self._orphans.append(self._config.rootpath / report.location[0])
 
@@ -96,21 +96,25 @@ class Controller:
             {"shard": "{}/{}".format(*shard)} if shard else {}
         )
 
-    def conclude(self, session: pytest.Session, *, finished: bool) -> None:
+    def conclude(self, session: pytest.Session, not_collected: Mapping[str, str], *, finished: bool) -> None:
+        """`not_collected` has the files that failed to load, with our own message for those that are suites."""
         self._concluding = True
         told = policy(self._config)
-        if not finished and self._runs:
-            self.problems["the run stopped early" + (", so nothing was recorded" if told.recording else "")] = None
+        self._problems |= dict.fromkeys(why or f"{file} could not be collected" for file, why in not_collected.items())
+        # A file that fails to load stops a serial run before it starts, but not one under xdist.
+        whole = finished and not not_collected
+        if self._runs and not finished:
+            self._problems["the run stopped early" + (", so nothing was recorded" if told.recording else "")] = None
         scores = {}
         for file, run in sorted(self._runs.items()):
             try:
-                scores[file] = score_suite(run, told, may_write=finished)
+                scores[file] = score_suite(run, told, may_write=whole)
             except InputError as error:  # a baseline was damaged while the cases ran
-                self.problems[str(error)] = None
+                self._problems[str(error)] = None
                 session.testsfailed += 1
-        for orphan in self._orphans if finished else ():
+        for orphan in self._orphans if whole else ():
             orphan.unlink()
-        self._card = Scorecard(list(scores.values()), told, list(self.problems))
+        self._card = Scorecard(list(scores.values()), told, list(self._problems))
         for file, score in scores.items():
             report_rulings(session, file, score)
             self._to_rerun += needed_tests(file, score)

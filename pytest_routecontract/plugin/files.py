@@ -16,8 +16,13 @@ if TYPE_CHECKING:
 
 def collector_of(path: Path, parent: pytest.Collector) -> pytest.Collector | None:
     if path.suffix != ".jsonl":
-        return SuiteFile.from_parent(parent, path=path)
-    return OrphanFile.from_parent(parent, path=path) if is_orphan(path) else None
+        kind: type[pytest.File] = SuiteFile
+    elif is_orphan(path):
+        kind = OrphanFile
+    else:
+        return None
+    # Outside its root folder, pytest would give different files the same id.
+    return kind.from_parent(parent, path=path, nodeid=relative(path, parent.config.rootpath))
 
 
 class SuiteFile(pytest.Module):
@@ -36,10 +41,6 @@ class SuiteFile(pytest.Module):
     @cached_property
     def hooks(self) -> Any:
         return self.ihook
-
-    @cached_property
-    def shown_path(self) -> str:
-        return relative(self.path, self.config.rootpath)
 
 
 class OrphanFile(pytest.File):

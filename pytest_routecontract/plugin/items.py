@@ -57,7 +57,7 @@ class CaseItem(pytest.Function):
 
     @cached_property
     def location(self) -> tuple[str, int, str]:
-        return cast(SuiteFile, self.parent).shown_path, *self.reportinfo()[1:]
+        return cast(SuiteFile, self.parent).nodeid, *self.reportinfo()[1:]
 
     def reportinfo(self) -> tuple[Path, int, str]:
         place = self.contract.suite.places.get(self.case_id)
@@ -80,7 +80,10 @@ class CaseItem(pytest.Function):
             self.result = self._broken(failure(error))
 
     def _run(self) -> Result:
-        return self._judged(*self.contract.observe(self.case_id, self.funcargs))
+        try:
+            return self._judged(*self.contract.observe(self.case_id, self.funcargs))
+        except pytest.fail.Exception as error:  # as from pytest-timeout; pytest's traceback would show any key
+            return self._broken(failure(error))
 
     def _broken(self, exchange: Exchange) -> Result:
         return self._judged([self.contract.observation(self.case_id, 0, exchange)], exchange.traceback)

@@ -58,6 +58,8 @@ def change(suite: Suite, case: CaseScore) -> str:
     if case.before and case.status in (Status.REGRESSED, Status.IMPROVED):
         was = Counter(case.before.outcomes).most_common(1)[0][0]
         flaws = new_flaws(now, case.before)
+        if flaws & {"intent", "destructive"} and now.label == was.label and len(worst.replies) == 1:
+            return f"still {now.label}, which the edited suite fails ({', '.join(sorted(flaws))})"
         return f"was {was.label or _outcome(was)}, now {_outcome(now, flaws)}"
     if isinstance(suite, RoutingSuite):
         return f"expected {suite.expected(suite.cases[case.id])}, got {_outcome(now)}"

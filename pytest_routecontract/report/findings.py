@@ -5,11 +5,11 @@ from collections import Counter
 from collections.abc import Iterator, Mapping
 from typing import Any, Literal, NamedTuple
 
-from ..scoring.advice import UPDATE, command, counted, some
+from ..scoring.advice import NOISY_REPEATS, UPDATE, command, counted, some
 from ..scoring.compare import Comparison
 from ..scoring.ratchet import Status
 from ..scoring.scorecard import CaseScore, RouterScore, SuiteScore
-from ..scoring.spending import stages
+from ..scoring.spending import cost, stages
 from ..suite.errors import Place
 from ..suite.suites import RoutingSuite
 from .cases import asked, change
@@ -41,9 +41,10 @@ def subtitle(score: SuiteScore) -> str:
     return ", ".join(parts)
 
 
-def findings(score: SuiteScore, most: int | None) -> list[Finding]:
+def findings(score: SuiteScore, most: int | None, *, of_rulings: bool = True) -> list[Finding]:
     """The worst first, with at most `most` of each kind that grows with the suite."""
-    rulings = score.rulings
+    rulings = score.rulings if of_rulings else []
+    answered = {result.router for result in score.answered}
     found = _capped([finding for result in score.results for finding in _failed_cases(result)], most)
     if score.leaks_fail:
         found.append(Finding(f"FAILED  heldout: {counted(len(score.leaks or ()), 'case')} leaked", "bad"))
@@ -51,15 +52,15 @@ def findings(score: SuiteScore, most: int | None) -> list[Finding]:
     found += _capped([Finding(f"FAILED  {r.name}: {r.message.splitlines()[0]}", "bad") for r in failed], most)
     for result in score.results:
         found += _about_router(result, most)
-    skipped = [ruling for result in score.answered for ruling in result.rulings if ruling.status == "skipped"]
+    skipped = [ruling for ruling in rulings if ruling.status == "skipped" and ruling.router in answered]
     found += _capped([Finding(f"skipped {ruling.name}: {ruling.message}", "warning") for ruling in skipped], most)
     held = [ruling for ruling in rulings if ruling.status == "passed" and ruling.kind != "ratchet"]
     if most is None:
         found += [Finding(f"holds   {ruling.name}: {ruling.message}", "good") for ruling in held]
     elif held:
-        judged = sum(ruling.kind != "ratchet" for result in score.answered for ruling in result.rulings)
+        judged = sum(ruling.kind != "ratchet" and ruling.router in answered for ruling in rulings)
         found.append(Finding(f"{len(held)} of {counted(judged, 'gate')} held", "good"))
-    found += [Finding(ruling.message) for ruling in score.orphans if ruling.status == "passed"]
+    found += [Finding(ruling.message) for ruling in score.orphans if ruling.status == "passed" and of_rulings]
     notes = () if score.suite.spec.sealed else score.suite.notes
     return found + _capped([Finding(note, "warning") for note in notes], most)
 
@@ -101,16 +102,24 @@ def _about_router(result: RouterScore, most: int | None) -> Iterator[Finding]:
     if not ratchet.blocks(Status.REGRESSED) and (worse := result.having(Status.REGRESSED)):
         yield Finding(f"{router} got worse on {counted(len(worse), 'case')}: {some([c.id for c in worse])}", "warning")
     if result.recorded:
-        yield Finding(f"{router} is recorded in {Place(suite.baseline_path(router))}", "good")
+        yield from _recorded(result)
     elif ratchet.policy.recording and result.cases:
         yield Finding(f"{router}: its baseline is unchanged")
     elif not result.having(Status.ERROR):
         yield from _to_record(result)
 
 
+def _recorded(result: RouterScore) -> Iterator[Finding]:
+    suite, router = result.suite, result.router
+    in_part = ", but for what failed" if result.rulings[0].status == "failed" else ""
+    yield Finding(f"{router} is recorded in {Place(suite.baseline_path(router))}{in_part}", "good")
+    if result.ratchet.stored is None and result.repeats == 1 and (spent := cost(result)) and spent.calls:
+        noise = command(suite, UPDATE, NOISY_REPEATS)
+        yield Finding(f"{router} calls a model. If its answers vary, delete that file and run: {noise}", "warning")
+
+
 def _to_record(result: RouterScore) -> Iterator[Finding]:
-    repeats = result.repeats
-    update = command(result.suite, *([f"--route-repeats={repeats}"] if repeats > 1 else []), UPDATE)
+    update = command(result.suite, UPDATE, result.repeats)
     if improved := result.having(Status.IMPROVED):
         yield Finding(f"{result.router} improved on {counted(len(improved), 'case')}. Keep that: {update}", "good")
     elif result.cases and result.ratchet.stored is None:

@@ -3,9 +3,8 @@
 import base64
 import hashlib
 from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import cached_property
-from itertools import takewhile
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -62,17 +61,15 @@ class Section:
     @property
     def findings(self) -> list[Finding]:
         """Without the rulings, which have a table of their own."""
-        results = [replace(result, rulings=[]) for result in self.score.results]
-        return findings(SuiteScore(self.score.run, results), _MOST_FINDINGS)
+        return findings(self.score, _MOST_FINDINGS, of_rulings=False)
 
     def rulings(self, *statuses: str) -> list[Ruling]:
         """Without the skips of a router that never ran, which one finding covers."""
         told = [ruling for ruling in self.score.rulings if ruling.status != "skipped" or ruling.router in self.routers]
         return [ruling for status in statuses for ruling in told if ruling.status == status]
 
-    def figures(self) -> Iterator[Row]:
-        """Without the confusions, which have the matrix."""
-        return takewhile(lambda row: row.label != "most confused", rows(self.score))
+    def figures(self) -> list[Row]:
+        return rows(self.score)
 
     @property
     def rates(self) -> list[Rate]:

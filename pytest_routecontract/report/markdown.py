@@ -10,7 +10,7 @@ from collections.abc import Iterable, Sequence
 from ..scoring.compare import comparisons
 from ..scoring.scorecard import Scorecard, SuiteScore
 from .findings import Finding, compared, findings, subtitle
-from .table import rows
+from .table import confusion_rows, rows
 from .text import clip
 from .verdict import changes_first, suite_title, verdict
 
@@ -59,7 +59,7 @@ def _figures(title: str, score: SuiteScore, *, folded: bool) -> str:
     routers = [result.router for result in score.answered]
     shown = routers[:_MOST_ROUTERS]
     lines = [_row(["", *map(_cell, shown)]), _row(["---"] * (len(shown) + 1))]
-    for label, cells, nested in rows(score):
+    for label, cells, nested in (*rows(score), *confusion_rows(score)):
         lines.append(_row(["&emsp;" * nested + _cell(label), *map(_cell, cells[: len(shown)])]))
     if len(routers) > len(shown):
         lines += ["", f"These are {len(shown)} of {len(routers)} routers."]

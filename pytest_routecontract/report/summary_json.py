@@ -10,6 +10,7 @@ from ..scoring.ratchet import Status
 from ..scoring.scorecard import RouterScore, Ruling, Scorecard, SuiteScore
 from ..scoring.spending import cost, stages
 from ..suite.cases import FACETS
+from ..suite.errors import Place
 from ..suite.gates import is_rate
 from ..suite.suites import RoutingSuite
 
@@ -46,6 +47,7 @@ def _result(score: SuiteScore, result: RouterScore) -> dict[str, Any]:
     spent = cost(result)
     return {
         "suite": result.suite.name,
+        "path": str(Place(result.suite.path)),
         "router": result.router,
         "complete": result.complete,
         "skipped": result.run.skipped,

@@ -29,9 +29,11 @@ def rows(score: SuiteScore, *, whole: bool = False) -> list[Row]:
     """A number of rows that does not grow with the suite, unless `whole` asks for every slice and metric."""
     table = _Table(score, whole)
     top = table.routing() if isinstance(score.suite, RoutingSuite) else table.phrasing()
-    return [
-        row for row in (*top, *table.shared(), *table.stages(), *table.costs(), *table.confusions()) if any(row.cells)
-    ]
+    return [row for row in (*top, *table.shared(), *table.stages(), *table.costs()) if any(row.cells)]
+
+
+def confusion_rows(score: SuiteScore, *, whole: bool = False) -> list[Row]:
+    return [row for row in _Table(score, whole).confusions() if any(row.cells)]
 
 
 class _Table:
@@ -109,7 +111,7 @@ class _Table:
         if not self.score.suite.spec.sealed and any(result.having(Status.KNOWN_MISS) for result in self.results):
             yield self.row("known misses", lambda result: str(len(result.having(Status.KNOWN_MISS))))
         yield self.row("p50 / p95 / max", _latency)
-        yield self.row("timings", lambda result: "contended" if result.contended else "", nested=True)
+        yield self.row("timings", lambda result: "contended or batched" if result.contended else "", nested=True)
 
     def stages(self) -> Iterator[Row]:
         staged = [stages(result) for result in self.results]
@@ -159,7 +161,7 @@ def _failing(rate: str, result: RouterScore) -> str:
     """Of the cases that a check applies to, those that failed it."""
     check = rate.removesuffix("_pass_rate")
     failing = sum(check in outcome.failed for case in result.cases for outcome in case.outcomes) / result.repeats
-    return f"{number(failing)}/{result.metrics[rate].of}" if rate in result.metrics else ""
+    return f"{number(failing) if failing else 'none'} of {result.metrics[rate].of}" if rate in result.metrics else ""
 
 
 def _without(result: RouterScore, leaked: set[str]) -> str:

@@ -7,7 +7,7 @@ from ..scoring.compare import comparisons
 from ..scoring.scorecard import Scorecard, SuiteScore
 from ..suite.errors import Place
 from .findings import Finding, compared, findings, subtitle
-from .table import Row, rows
+from .table import Row, confusion_rows, rows
 from .text import clip, printable
 
 _MOST = 3
@@ -30,8 +30,8 @@ def summary(card: Scorecard, *, width: int, verbose: bool) -> Iterator[Finding]:
 def _suite(score: SuiteScore, width: int, verbose: bool) -> Iterator[Finding]:
     most = None if verbose else _MOST
     if score.answered:
-        header = Row("", [result.router for result in score.answered])
-        yield from map(Finding, _tables([header, *rows(score, whole=verbose)], width, verbose))
+        figures = [Row("", [result.router for result in score.answered]), *rows(score, whole=verbose)]
+        yield from map(Finding, _tables(figures, confusion_rows(score, whole=verbose), width, verbose))
     found = findings(score, most)
     if verbose and not score.suite.spec.sealed:
         found += [Finding(f"leak    {leak.description}", "warning") for leak in score.leaks or ()]
@@ -42,13 +42,13 @@ def _suite(score: SuiteScore, width: int, verbose: bool) -> Iterator[Finding]:
         yield from wrapped(found, width, most_lines=None if verbose else 3)
 
 
-def _tables(table: Sequence[Row], width: int, verbose: bool) -> Iterator[str]:
+def _tables(figures: Sequence[Row], confusions: Sequence[Row], width: int, verbose: bool) -> Iterator[str]:
     """As many routers side by side as fit, and then the rest in the same way."""
+    table = [*figures, *confusions]
     labels = [clip("  " * row.nested + row.label, 36 if verbose else _LABEL_WIDTH) for row in table]
     label_width = max(map(len, labels))
     room = width - label_width
-    # Confusions come last, and are cut to fit: they should not push a router to a table of its own.
-    figures = table[: next((index for index, row in enumerate(table) if row.label == "most confused"), None)]
+    # Confusions are cut to fit: they should not push a router to a table of its own.
     widths = [_GAP + max(len(printable(row.cells[column])) for row in figures) for column in range(len(table[0].cells))]
     start = 0
     while start < len(widths):

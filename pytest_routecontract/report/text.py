@@ -3,6 +3,7 @@
 import re
 
 from ..scoring.metrics import Measure
+from ..suite.errors import shortened
 
 # Controls, line separators, direction overrides, lone surrogates, and the two characters that XML forbids besides.
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
@@ -26,8 +27,7 @@ def encodable(text: str, encoding: str | None) -> str:
 
 
 def clip(text: str, width: int) -> str:
-    text = printable(text)
-    return text if len(text) <= width else f"{text[: width - 1]}…"
+    return shortened(printable(text), width)
 
 
 def number(value: float) -> str:

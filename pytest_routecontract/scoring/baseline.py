@@ -9,7 +9,7 @@ from functools import cached_property
 from pathlib import Path
 from typing import Annotated, Any, NamedTuple
 
-from pydantic import ConfigDict, Field, PositiveInt, TypeAdapter, ValidationError, with_config
+from pydantic import ConfigDict, Field, NonNegativeFloat, PositiveInt, TypeAdapter, ValidationError, with_config
 from typing_extensions import Required, TypedDict
 
 from ..checks.verdict import Outcome
@@ -36,8 +36,8 @@ class Seal(NamedTuple):
     """What stands in for the lines of a sealed suite."""
 
     digest: str
-    repeats: int
-    totals: Mapping[str, tuple[float, float]]
+    repeats: PositiveInt
+    totals: Mapping[str, tuple[NonNegativeFloat, NonNegativeFloat]]
     """For each ratcheted metric, the count of one pass over the set: its mean and its variance."""
 
 

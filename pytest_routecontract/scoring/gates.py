@@ -40,25 +40,34 @@ def judge_gate(gate: Gate, result: RouterScore, results: Sequence[RouterScore]) 
     for party in (result, *rivals):
         if errors := sum(case.worst.outcome.errored for case in party.cases):
             return ruling("failed", f"{party.router} errored on {counted(errors, 'case')}, so no figure of its counts")
-    if reason := next(filter(None, (_why_not(gate, party, ids) for party in (result, *rivals))), None):
+    if reason := _why_not(gate, result, ids):
         return ruling("skipped", reason)
+    # Without its rival, a gate's own bounds can still fail it.
+    missing = {rival.router: why for rival in rivals if (why := _why_not(gate, rival, ids))}
+    present = [rival for rival in rivals if rival.router not in missing]
     slices = _slices(gate, result.suite, ids)
     breaches = [
         f"{name}: {breach}" if name else breach
         for name, cases in slices.items()
-        for breach in _breaches(gate, result, rivals, cases, len(slices))
+        for breach in _breaches(gate, result, present, cases, len(slices))
     ]
-    if breaches and gate.each and result.suite.spec.sealed:  # a small slice would give away its cases
-        return ruling("failed", f"it fails in some of {counted(len(slices), gate.each)}")
     if breaches:
-        baseline = result.ratchet.baseline
-        remedy = [how_to_accept(result.suite, baseline.repeats)] if gate.ratchet and baseline else []
-        return ruling("failed", "\n".join([some(breaches, 2), *(breaches if len(breaches) > 2 else []), *remedy]))
+        return ruling("failed", _failure(gate, result, breaches, len(slices)))
+    if missing:
+        return ruling("skipped", "; ".join(missing.values()))
     if gate.ratchet and result.ratchet.baseline is None and not result.ratchet.policy.recording:
         return ruling("skipped", f"there is no baseline to compare with. Record one: {command(result.suite, UPDATE)}")
     if gate.each:
         return ruling("passed", f"holds in {counted(len(slices), gate.each)}")
     return ruling("passed", _shown(gate.metric, result.measure(_among(result, set(ids)))[gate.metric]))
+
+
+def _failure(gate: Gate, result: RouterScore, breaches: list[str], slices: int) -> str:
+    if gate.each and result.suite.spec.sealed:  # a small slice would give away its cases
+        return f"it fails in some of {counted(slices, gate.each)}"
+    baseline = result.ratchet.baseline
+    remedy = [how_to_accept(result.suite, baseline.repeats)] if gate.ratchet and baseline else []
+    return "\n".join([some(breaches, 2), *(breaches if len(breaches) > 2 else []), *remedy])
 
 
 def _why_not(gate: Gate, party: RouterScore, ids: Sequence[str]) -> str | None:

@@ -5,7 +5,7 @@ from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from typing import Any, NamedTuple
 
-from ..answers import Answer, Decision, Reply, as_decision, as_phrase
+from ..answers import Answer, Decision, Phrase, Reply, as_decision, as_phrase
 from ..asking.redact import plain
 from ..checks.verdict import Outcome, Verdict, judge
 from ..suite.spec import Match
@@ -68,14 +68,14 @@ class Observation:
 
 
 def _reply_to_json(reply: Reply) -> dict[str, Any]:
-    stored = {"answer": answer_to_json(reply.answer), "latency_ms": reply.latency_ms}
+    stored = {"answer": _answer_to_json(reply.answer), "latency_ms": reply.latency_ms}
     return stored if reply.ok and reply.result is None else stored | {"ok": reply.ok, "result": reply.result}
 
 
-def answer_to_json(answer: Answer) -> dict[str, Any]:
-    """The label or the text, and each other field that is set."""
+def _answer_to_json(answer: Answer) -> dict[str, Any]:
+    """The label or the text, and each other field that is set. What a subclass adds is left out."""
     stored = {name: getattr(answer, name) for name in ("intent", "text") if hasattr(answer, name)}
-    for spec in dataclasses.fields(answer):
+    for spec in dataclasses.fields(Decision if isinstance(answer, Decision) else Phrase):
         value = getattr(answer, spec.name)
         if value or (spec.default is None and value is not None):
             stored[spec.name] = plain(value) if isinstance(value, tuple) else value

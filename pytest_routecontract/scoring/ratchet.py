@@ -48,7 +48,7 @@ def new_flaws(outcome: Outcome, line: Line) -> frozenset[str]:
     if not (flaws := outcome.flaws):
         return flaws
     known = line.flaws
-    if known & _NOT_THE_MODEL and not flaws & _NOT_THE_MODEL:
+    if all(before.flaws & _NOT_THE_MODEL for before in line.outcomes) and not flaws & _NOT_THE_MODEL:
         # Otherwise a model would be held to answers that it never gave.
         return (flaws - known) & {"destructive"}
     return flaws - known
@@ -59,17 +59,24 @@ def stratum(before: Sequence[Outcome], now: Sequence[Outcome], good: Callable[[O
 
 
 def has_shed_a_flaw(line: Line, now: Sequence[Outcome]) -> bool:
-    """Whether some flaw is rarer now than luck explains."""
-    if len(now) < len(line.outcomes) or tuple(now) == line.outcomes:
+    return len(now) >= len(line.outcomes) and _is_rarer(line.outcomes, now)
+
+
+def has_gained_a_flaw(line: Line, now: Sequence[Outcome]) -> bool:
+    return _is_rarer(now, line.outcomes)
+
+
+def _is_rarer(first: Sequence[Outcome], second: Sequence[Outcome]) -> bool:
+    """Whether some flaw is rarer in the second asks than luck explains. An answer that is only tolerated has one."""
+    if tuple(first) == tuple(second):
         return False
-    before = [outcome.flaws | ({"tolerated"} if outcome.tolerated else set()) for outcome in line.outcomes]
-    after = [outcome.flaws | ({"tolerated"} if outcome.tolerated else set()) for outcome in now]
-    for flaw in set().union(*before):
-        seen = Stratum(
-            sum(flaw in flaws for flaws in before), len(before), sum(flaw in flaws for flaws in after), len(after)
-        )
+    before, after = (
+        [one.flaws | ({"tolerated"} if one.tolerated else set()) for one in run] for run in (first, second)
+    )
+    for flaw in frozenset().union(*before):
+        seen = Stratum(sum(flaw in one for one in before), len(before), sum(flaw in one for one in after), len(after))
         from_always_to_never = seen.good_before == seen.asks_before and seen.good_now == 0
-        if from_always_to_never or (len(now) > 1 and decline_p_value([seen]) <= ALPHA):
+        if from_always_to_never or (len(before) + len(after) > 2 and decline_p_value([seen]) <= ALPHA):
             return True
     return False
 
@@ -129,7 +136,7 @@ class Ratchet:
             return Status.KNOWN_MISS if missed else Status.PASSED
         if line is None:
             return Status.NEW_MISS if missed else Status.PASSED
-        if (all if len(line.outcomes) > 1 else any)(new_flaws(outcome, line) for outcome in every):
+        if (all if self.noisy or len(line.outcomes) > 1 else any)(new_flaws(outcome, line) for outcome in every):
             return Status.REGRESSED
         if missed:
             return Status.KNOWN_MISS

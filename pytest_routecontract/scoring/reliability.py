@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from statistics import fmean
 from typing import NamedTuple
 
-BINS = 10
+_BINS = 10
 
 
 class Bin(NamedTuple):
@@ -20,9 +20,9 @@ def reliability(answers: Sequence[tuple[float, bool]]) -> list[Bin]:
     """Each answer's confidence and whether it was right, in equal bins from 0 to 1. Empty bins are left out."""
     binned = defaultdict(list)
     for confidence, right in answers:
-        binned[min(max(int(confidence * BINS), 0), BINS - 1)].append((confidence, right))
+        binned[min(max(int(confidence * _BINS), 0), _BINS - 1)].append((confidence, right))
     return [
-        Bin(index / BINS, (index + 1) / BINS, len(inside), *map(fmean, zip(*inside, strict=True)))
+        Bin(index / _BINS, (index + 1) / _BINS, len(inside), *map(fmean, zip(*inside, strict=True)))
         for index, inside in sorted(binned.items())
     ]
 

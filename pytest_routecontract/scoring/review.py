@@ -6,9 +6,10 @@ from dataclasses import dataclass
 from functools import cached_property
 from typing import NamedTuple
 
+from ..checks.verdict import Outcome
 from .advice import ACCEPT, UPDATE, command, counted, how_to_accept, some
 from .baseline import Baseline, Line
-from .ratchet import Status, has_shed_a_flaw
+from .ratchet import Status, has_gained_a_flaw, has_shed_a_flaw
 from .scorecard import CaseScore, RouterScore, Ruling
 from .trends import Trend, seal_of, watched_trends
 
@@ -26,7 +27,7 @@ class Review:
 
     def __post_init__(self) -> None:
         self.suite, self.ratchet, self.policy = self.result.suite, self.result.ratchet, self.result.ratchet.policy
-        self.repeats_before = self.ratchet.baseline.repeats if self.ratchet.baseline else 1
+        self.repeats_before = self.ratchet.stored.repeats if self.ratchet.stored else 1
         self.enough_repeats = self.result.repeats >= self.repeats_before
         # What concerns cases that did not run can be accepted only by a run of them all.
         self.accepts_all = self.policy.accept is not None and self.result.complete
@@ -57,9 +58,9 @@ class Review:
         return Ruling("ratchet", result.router, "", "passed", f"no regression in {counted(len(result.cases), 'case')}")
 
     def _to_cases(self) -> Iterator[_Objection]:
-        record = f"Record that: {command(self.suite, UPDATE)}"
+        record = f"Record that: {command(self.suite, UPDATE, repeats=self.result.repeats)}"
         blocking = {
-            Status.ERROR: ("errored", "Mend the router. An error is never recorded."),
+            Status.ERROR: ("errored", "An error cannot be recorded. Mend its cause."),
             Status.REGRESSED: ("regressed", how_to_accept(self.suite, self.repeats_before)),
             Status.NEW_MISS: ("missed with no line in the baseline", record),
         }
@@ -67,16 +68,21 @@ class Review:
             if self.ratchet.blocks(status) and (cases := self.result.having(status)):
                 names = "" if self.suite.spec.sealed else f" ({some([case.id for case in cases])})"
                 yield _Objection(f"{counted(len(cases), 'case')} {what}{names}", remedy, cases)
+        if short := [case for case in self.result.cases if self._is_due(case) and not self._has_asks_enough(case)]:
+            problem = f"{counted(len(short), 'case')} had fewer asks than the baseline's {self.repeats_before}"
+            flag = UPDATE if self.policy.accept is None else ACCEPT
+            yield _Objection(problem, f"Ask again: {command(self.suite, flag, repeats=self.repeats_before)}", short)
         if self.policy.strict and not self.policy.recording:
-            if improved := self.result.having(Status.IMPROVED):
+            # Among many noisy cases, some always look improved.
+            if not self.ratchet.noisy and (improved := self.result.having(Status.IMPROVED)):
                 yield _Objection(f"{counted(len(improved), 'improvement')} not recorded", record, improved)
             elif self.enough_repeats and any(trend.better for trend in self.trends):
                 yield _Objection("an improvement in the totals is not recorded", record)
 
     def _to_the_run(self) -> Iterator[_Objection]:
         suite, baseline = self.suite, self.ratchet.baseline
-        accept = f"If that is intended, accept it in a whole run: {command(suite, ACCEPT)}"
-        if self.ratchet.mismatch and not self.accepts_all:
+        accept = f"If that is intended, accept it in a whole run: {command(suite, ACCEPT, repeats=self.repeats_before)}"
+        if self.ratchet.mismatch and not (self.accepts_all and self.enough_repeats):
             yield _Objection(f"the baseline cannot be compared: {self.ratchet.mismatch}", accept)
         if baseline and not self.accepts_all and (gone := [case for case in baseline.lines if case not in suite.cases]):
             yield _Objection(f"{counted(len(gone), 'case')} in the baseline left the suite ({some(gone)})", accept)
@@ -119,16 +125,32 @@ class Review:
             return True
         return any(trend.better for trend in self.trends) if self.ratchet.noisy else not self.ratchet.by_case
 
+    def _is_due(self, case: CaseScore) -> bool:
+        """Whether this run was told to record the case, as a new one or as an accepted regression."""
+        if not self.policy.recording or self.suite.spec.sealed or self.ratchet.mismatch or case.status is Status.ERROR:
+            return False
+        accepted = case.status is Status.REGRESSED and self.policy.accept is not None and self.ratchet.by_case
+        return case.before is None or accepted
+
+    def _has_asks_enough(self, case: CaseScore) -> bool:
+        return len(case.asks) + len(case.extra) >= self.repeats_before
+
     def _next_line(self, case: CaseScore) -> Line | None:
         before, outcomes = case.before, tuple(ask.outcome for ask in [*case.asks, *case.extra])
-        if self.ratchet.blocks(case.status):
+        if self.ratchet.blocks(case.status) or not self._has_asks_enough(case):
             return None
-        if before is not None:
+        if before is not None and not self._is_due(case):
             if len(outcomes) < len(before.outcomes) or Counter(outcomes) == Counter(before.outcomes):
                 return None
-            accepted = case.status is Status.REGRESSED and self.policy.accept is not None
-            tighter = self.ratchet.by_case and has_shed_a_flaw(before, case.outcomes)
-            if not (accepted or tighter or self._retakes_all):
+            if not (self._retakes_all or (self.ratchet.by_case and has_shed_a_flaw(before, case.outcomes))):
+                return None
+            if self._would_loosen(before, outcomes):
                 return None
         flawed = any(outcome.flaws or outcome.tolerated for outcome in outcomes)
         return Line(outcomes, (self.policy.accept or (before.reason if before else None)) if flawed else None)
+
+    def _would_loosen(self, before: Line, outcomes: Sequence[Outcome]) -> bool:
+        """A case that now fails nine times in ten is no regression by the rule, and no gain to record either."""
+        if self.policy.accept is not None or not self.ratchet.by_case or not self.ratchet.noisy:
+            return False
+        return has_gained_a_flaw(before, outcomes)

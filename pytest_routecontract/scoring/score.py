@@ -37,7 +37,8 @@ def score_suite(run: SuiteRun, policy: Policy, *, may_write: bool = True) -> Sui
         ratchet = _ratchet_ruling(result, may_write=may_write and (policy.accept is not None or not slipped))
         rulings = [ratchet, *judged, *_request_ruling(result, results)]
         result.rulings = [_strictly(ruling, result) if policy.strict else ruling for ruling in rulings]
-    return SuiteScore(run, results, list(_orphans(run, policy, may_write=may_write)) if results else ())
+    whole = all(result.complete for result in results if result.run.skipped is None)
+    return SuiteScore(run, results, list(_orphans(run, policy, may_write=may_write and whole)) if results else ())
 
 
 def _ratchet_ruling(result: RouterScore, *, may_write: bool) -> Ruling:
@@ -105,7 +106,7 @@ def _orphans(run: SuiteRun, policy: Policy, *, may_write: bool) -> Iterator[Ruli
         else:
             message = (
                 f"{Place(path)} is the baseline of a router that the suite no longer has\n"
-                f"If it was renamed, rename the file too. If it is gone: {command(suite, ACCEPT)}"
+                f"If it was renamed, rename the file too. If it is gone, in a whole run: {command(suite, ACCEPT)}"
             )
             needs = [(name, next(iter(suite.cases))) for name in run.routers]
             yield Ruling("ratchet", router, "", "failed", message, needs)

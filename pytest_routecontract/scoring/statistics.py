@@ -4,15 +4,15 @@ import math
 from collections.abc import Iterable, Sequence
 from typing import Any, NamedTuple
 
-Z95 = 1.959963984540054
+_Z95 = 1.959963984540054
 SIGNIFICANT = 0.05
 
 
 def wilson(count: float, of: int) -> tuple[float, float]:
     """The 95% Wilson score interval of a rate."""
-    centre = count + Z95**2 / 2
-    spread = Z95 * math.sqrt(max(count * (of - count), 0) / of + Z95**2 / 4)
-    return max((centre - spread) / (of + Z95**2), 0), min((centre + spread) / (of + Z95**2), 1)
+    centre = count + _Z95**2 / 2
+    spread = _Z95 * math.sqrt(max(count * (of - count), 0) / of + _Z95**2 / 4)
+    return max((centre - spread) / (of + _Z95**2), 0), min((centre + spread) / (of + _Z95**2), 1)
 
 
 def percentile(samples: Sequence[float], rank: int) -> float:
@@ -35,7 +35,7 @@ def smallest_gap(differing: int) -> int:
     """The smallest lead, in cases, that is significant when two routers differ on this many."""
     fewest = math.ceil(1 - math.log2(SIGNIFICANT))  # below six, not even a clean sweep is
     differing = max(differing, fewest)
-    losses = max(int((differing - Z95 * math.sqrt(differing)) / 2) + 1, 0)  # the normal bound, which errs high
+    losses = max(int((differing - _Z95 * math.sqrt(differing)) / 2) + 1, 0)  # the normal bound, which errs high
     while mcnemar(differing - losses, losses) >= SIGNIFICANT:
         losses -= 1
     return differing - 2 * losses
@@ -46,7 +46,7 @@ def paired_interval(differences: Sequence[float]) -> tuple[float, float]:
     cases = len(differences) + 2
     mean = math.fsum(differences) / cases
     variance = (math.fsum(difference**2 for difference in differences) + 1) / cases - mean**2
-    spread = Z95 * math.sqrt(variance / cases)
+    spread = _Z95 * math.sqrt(variance / cases)
     return max(mean - spread, -1), min(mean + spread, 1)
 
 

@@ -10,7 +10,6 @@ from .caselist import read_cases
 from .cases import PhrasingCase, RoutingCase
 from .crosschecks import check_phrasing, check_routing
 from .discovery import SUFFIXES, SUITE_NAME
-from .discovery import find_suites as find_suites
 from .documents import parse_document
 from .errors import InputError, Place, conceal
 from .files import read_text

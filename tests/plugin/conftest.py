@@ -135,7 +135,8 @@ def serial(pytester, capsys, monkeypatch):
     # Each test names the other plugins that it is about, which keeps a few hundred runs quick.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("COLUMNS", "80")
-    monkeypatch.delenv("CI", raising=False)
+    for name in ("CI", "PYTEST_XDIST_WORKER"):
+        monkeypatch.delenv(name, raising=False)
     pytester.makeini("[pytest]\naddopts = -p routecontract -p xdist\nfilterwarnings = error")
     return Project(pytester, capsys)
 

@@ -135,7 +135,7 @@ def test_concurrency_asks_the_selected_cases_side_by_side(serial, kind, scope):
     result = serial.run("--route-concurrency=4", "-k", "not c1 and not c2")
     result.assert_outcomes(passed=9, deselected=4)
     assert sorted(serial.calls()) == ["t0", *(f"t{n}" for n in range(3, 10))]
-    result.stdout.fnmatch_lines(["*contended"])
+    result.stdout.fnmatch_lines(["*contended or batched"])
 
 
 BATCHING = """
@@ -197,3 +197,35 @@ def test_no_key_reaches_a_report_or_a_baseline(project, monkeypatch):
     written = [*project.path.glob("out/*"), project.baseline(), project.path / "junit.xml"]
     assert "SECRET" not in output + "".join(path.read_text("utf-8") for path in written)
     assert json.loads(project.baseline().read_text("utf-8").split("\n")[0])["settings"]["max_tokens"] == 5
+
+
+@pytest.mark.parametrize("scope", ["session", "function"])
+def test_under_concurrency_a_skip_stays_with_its_case(serial, scope):
+    many(serial, 6)
+    conftest(serial, "def route(text):\n    return pytest.skip('no') if text == 't2' else text", scope)
+    serial.run("--route-concurrency=4")
+    assert {name for name, outcome in serial.tests().items() if outcome != "passed"} == {"router[c2]"}
+
+
+@pytest.mark.parametrize("kind", ["def", "async def"])
+def test_a_concurrent_run_that_stops_early_ends_cleanly(serial, kind):
+    many(serial, 200)
+    wait = "time.sleep" if kind == "def" else "await asyncio.sleep"
+    conftest(serial, f"import asyncio, time\n{kind} route(text):\n    {wait}(0.3 * (text != 't0'))\n    return 'wrong'")
+    result = serial.pytester.runpytest_subprocess("--route-concurrency=4", "-x", timeout=60)
+    result.assert_outcomes(failed=2)
+    assert not result.stderr.str()
+
+
+def test_a_subclass_of_decision_crosses_to_the_controller(project):
+    many(project, 2)
+    conftest(
+        project,
+        """
+        import dataclasses
+        from pytest_routecontract import Decision
+        Mine = dataclasses.make_dataclass("Mine", [("why", str, "because")], bases=(Decision,), frozen=True)
+        route = lambda text: Mine(text)
+        """,
+    )
+    project.run().assert_outcomes(passed=3)

@@ -194,3 +194,36 @@ def test_a_yaml_suite_runs_twice_in_one_process(serial):
         """,
     )
     serial.pytester.runpytest_subprocess("-p", "pytester", "test_twice.py", timeout=60).assert_outcomes(passed=1)
+
+
+def test_suites_of_one_name_outside_the_rootdir_stay_apart(project):
+    project.suite(name="x/same.routing")
+    project.suite(project.cases[:2], name="y/same.routing", gates=[{"metric": "cases", "min": 3}])
+    (project.path / "elsewhere").mkdir()
+    project.run("--rootdir=elsewhere", "x", "y").assert_outcomes(passed=9, failed=1)
+    assert [result["path"] for result in project.summary()["results"]] == ["x/same.routing.json", "y/same.routing.json"]
+    assert project.command("score", "out", "--suite", "x/same.routing.json")[0] == 2
+
+
+@pytest.mark.parametrize(
+    ("fixture", "message"),
+    [
+        ("()\ndef router(text): ...", "takes 'text'*"),
+        ("(scope='session')\ndef router(route_suite): ...", 'uses route_suite*scope="module".'),
+        ("(params=['2.5-7b', '2-5.7b'])\ndef router(): ...", "would both be the router router-2_5_7b*"),
+    ],
+)
+def test_a_mistake_in_the_fixture_is_told_once(serial, fixture, message):
+    serial.write("conftest.py", f"import pytest\n@pytest.fixture{fixture}")
+    result = serial.run()
+    result.assert_outcomes(errors=1)
+    result.stdout.fnmatch_lines([f"demo.routing.json: *{message}"])
+
+
+@pytest.mark.parametrize("broken", ["test_broken.py", "broken.routing.yaml"])
+def test_a_file_that_fails_to_load_leaves_no_green_report_and_no_new_baseline(project, broken):
+    assert project.run().ret == 0
+    project.write(broken, "]")
+    assert project.run("--route-update").ret != 0
+    assert (project.summary()["holds"], project.baseline().exists()) == (False, False)
+    assert broken in project.summary()["problems"][0]

@@ -47,6 +47,12 @@ class TestScore:
         assert serial.command("score", "s3", "s1", "s2", "--route-update")[0] == 0
         assert serial.baseline().read_bytes() == wanted
 
+    def test_a_router_that_the_shards_skipped_fails_a_strict_merge(self, serial):
+        serial.suite(routers=["router", "other"])
+        for shard in (1, 2):
+            serial.run(f"--route-shard={shard}/2", f"--route-report=s{shard}")
+        assert [serial.command("score", "s1", "s2", *flags)[0] for flags in ([], ["--route-strict"])] == [0, 1]
+
     def test_a_shard_that_was_cut_short_fails(self, serial):
         serial.run("--route-shard=1/2", "--route-report=s1", "--route-limit=1")
         serial.run("--route-shard=2/2", "--route-report=s2")

@@ -72,3 +72,20 @@ def test_baselines_repeats_and_rescoring(project):
     assert [step["latency_ms"] > 0 for step in (record, *record["then"])] == [True] * 3
     assert project.command("score", "out", "--route-report", "again")[0] == 0
     assert project.summary("again")["results"][0]["metrics"] == project.result()["metrics"]
+
+
+def test_an_executor_with_state_is_reset_for_each_repeat(serial):
+    serial.suite([{"text": "a", "sequence": ["click"]}], episode={**EPISODE, "executor": "desktop"})
+    serial.write(
+        "conftest.py",
+        """
+        import pytest
+        class Desktop(list):
+            reset = list.clear
+            def __call__(self, intent, slots):
+                self.append(intent)
+        desktop = pytest.fixture(name="desktop")(lambda: Desktop())
+        router = pytest.fixture(name="router")(lambda desktop: lambda text: "DONE" if desktop else "click")
+        """,
+    )
+    serial.run("--route-repeats=3").assert_outcomes(passed=2)

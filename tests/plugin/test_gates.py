@@ -110,3 +110,10 @@ def test_last_failed_reruns_a_regression_alone(serial):
     serial.run()
     assert serial.run("--lf").ret == 1
     assert serial.calls() == ["router turn on the lamp"]
+
+
+def test_a_skipped_rival_does_not_switch_off_a_gates_own_bound(serial):
+    serial.suite(routers=["router", "other"], gates=[{"metric": "full_accuracy", "against": "other", "min": 0.9}])
+    serial.answer(sleep="chat")
+    serial.run("--route-update")
+    assert gate_outcomes(serial) == ["failure"]

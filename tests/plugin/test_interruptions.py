@@ -78,11 +78,11 @@ def test_a_timeout_is_an_error_in_the_denominator(serial):
         import pytest, time
         @pytest.fixture
         def router():
-            return lambda text: time.sleep(60 * ("lamp" in text))
+            return lambda text, api_key="SEC" + "RET": time.sleep(60 * ("lamp" in text))
         """,
     )
     result = serial.pytester.runpytest_subprocess("-p", "timeout", "--timeout=2", "--route-report=out")
-    assert result.ret == 1
+    assert (result.ret, "SECRET" in result.stdout.str()) == (1, False)
     assert serial.result()["metrics"].items() >= {"cases": 5, "errors": 1}.items()
 
 

@@ -93,3 +93,45 @@ def test_a_baseline_without_repeats_says_what_to_do_about_noise(serial):
     serial.run().stdout.fnmatch_lines(["If the router is noisy*--route-repeats=10 --route-accept*"])
     assert serial.run(TEN, "--route-accept=noisy").ret == 0
     assert serial.run().ret == 0
+
+
+def test_one_fallback_among_real_answers_excuses_nothing(serial):
+    serial.answer(lamp=["act"] * 9 + [{"intent": "act", "fallback": True}])
+    serial.record(TEN)
+    serial.answer(lamp="chat")
+    assert serial.run().ret == 1
+
+
+def test_a_gain_elsewhere_does_not_loosen_a_line(serial):
+    serial.answer(sleep="chat", blank="chat", hello="query")
+    serial.record(TEN)
+    serial.answer(lamp=["act"] + ["chat"] * 9)
+    serial.record(TEN)
+    assert [line["answers"][0]["failed"] for line in serial.lines().values()] == [[]] * 5
+
+
+def test_a_new_family_is_accepted_only_with_the_baselines_repeats(serial):
+    before = serial.record(TEN)
+    serial.answer(settings={"family": "new"})
+    result = serial.run("--route-accept=why")
+    result.stdout.fnmatch_lines(["*--route-repeats=10 --route-accept*"])
+    assert (result.ret, serial.baseline().read_bytes()) == (1, before)
+    assert serial.run("--route-accept=why", TEN).ret == 0
+
+
+def test_score_refuses_to_record_too_few_asks(serial):
+    before = serial.record(TEN)
+    serial.suite([*serial.cases, {"id": "new", "text": "new", "intent": "chat"}])
+    serial.answer(lamp="chat")
+    serial.run()
+    status, output = serial.command("score", "out", "--route-accept=why")
+    assert (status, "2 cases had fewer asks" in output, serial.baseline().read_bytes()) == (1, True, before)
+
+
+@pytest.mark.parametrize("mode", ["cases", "totals"])
+def test_strict_is_not_red_by_one_lucky_case(serial, mode):
+    serial.suite(ratchet=mode)
+    serial.answer(sleep="chat")
+    serial.record("--route-repeats=3")
+    serial.answer()
+    assert serial.run("--route-repeats=3", "--route-strict").ret == 0

@@ -30,7 +30,7 @@ def test_a_fallback_is_counted_apart_and_raises_no_rate(project):
     result.assert_outcomes(passed=3, xfailed=1)
     assert [line for line in result.outlines if "FALLBACK" in line and "phraser[rest]" in line]
     result.stdout.fnmatch_lines(
-        ["passed by the model *1/3*", "passed by a fallback *1/3", "failed *1/3", "  hisgender *1/3"]
+        ["passed by the model *1/3*", "passed by a fallback *1/3", "failed *1/3", "  hisgender *1 of 3"]
     )
     wanted = {"model_passes": 1, "fallback_passes": 1, "failures": 1, "pass_rate": 1 / 3, "feminine_pass_rate": 2 / 3}
     assert project.result()["metrics"].items() >= wanted.items()

@@ -259,3 +259,17 @@ def test_two_branches_that_improve_neighbouring_cases_merge(serial):
     serial.baseline().write_bytes(merged.stdout)
     serial.answer()
     assert serial.run("--route-strict").ret == 0
+
+
+def test_a_partial_run_removes_no_baseline(serial):
+    serial.record()
+    serial.baseline("retired").write_bytes(serial.baseline().read_bytes())
+    assert serial.run("--route-accept=why", "-k", "lamp").ret == 1
+    assert serial.baseline("retired").exists()
+
+
+def test_an_edit_to_the_suite_is_not_blamed_on_the_router(serial):
+    serial.answer(blank="act")
+    serial.record()
+    serial.suite(mutating=["act"])
+    serial.run().stdout.fnmatch_lines(["regressed: still act, which the edited suite fails (destructive)"])

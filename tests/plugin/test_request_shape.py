@@ -56,3 +56,12 @@ def test_the_invariant_part_keeps_its_order_in_a_snapshot(snapshot):
     assert invariant_part(Decision("act", request={"temperature": 0, "tools": TOOLS}), ["tools"]) == snapshot
     with pytest.raises(ValueError, match="no 'tools'"):
         invariant_part({"intent": "act", "request": {"temperature": 0}}, ["tools"])
+
+
+def test_a_field_named_like_a_key_is_still_compared(serial):
+    serial.suite(request={"invariant": ["prompt_cache_key"]})
+    serial.answer(
+        **{c["id"]: {"intent": c.get("intent"), "request": {"prompt_cache_key": c["id"]}} for c in serial.cases}
+    )
+    serial.run()
+    assert serial.failures() == {"request[router]"}
