@@ -31,6 +31,7 @@ class Slow(BaseHTTPRequestHandler):
     def do_POST(self):
         self.rfile.read(int(self.headers["Content-Length"]))
         time.sleep(0.1)
+        self.server.answered.append(time.perf_counter())
         body = b'{"intent": "chat"}'
         self.send_response(200)
         self.send_header("Content-Length", str(len(body)))
@@ -45,11 +46,13 @@ class Server(ThreadingHTTPServer):
     request_queue_size = 64
 
 
-def seconds(folder, concurrency):
+def seconds(folder, server, concurrency):
+    """From the first call to the last answer, and the whole process, with pytest's start-up."""
+    server.answered = []
     started = time.perf_counter()
     command = [sys.executable, "-m", "pytest", f"--route-concurrency={concurrency}"]
     subprocess.run(command, cwd=folder, check=True, capture_output=True)
-    return time.perf_counter() - started
+    return {"asking": server.answered[-1] - server.answered[0] + 0.1, "whole process": time.perf_counter() - started}
 
 
 def main():
@@ -58,11 +61,11 @@ def main():
         cases = [{"text": f"case {number}", "intent": "chat"} for number in range(CASES)]
         Path(folder, "slow.routing.json").write_text(json.dumps({"cases": cases}), "utf-8")
         Path(folder, "conftest.py").write_text(CONFTEST.format(port=server.server_port), "utf-8")
-        serial, concurrent = seconds(folder, 1), seconds(folder, 8)
+        serial, concurrent = seconds(folder, server, 1), seconds(folder, server, 8)
         server.shutdown()
-    print(
-        f"{CASES} cases: serial {serial:.1f} s, 8 at once {concurrent:.1f} s, {serial / concurrent:.1f} times as fast"
-    )
+    for part, one in serial.items():
+        eight = concurrent[part]
+        print(f"{CASES} cases, {part}: serial {one:.1f} s, 8 at once {eight:.1f} s, {one / eight:.1f} times as fast")
 
 
 if __name__ == "__main__":

@@ -57,6 +57,8 @@ def _judge_routing(suite: RoutingSuite, case_id: str, replies: Sequence[Reply]) 
     case = suite.cases[case_id]
     decisions = cast(list[Decision], [reply.answer for reply in replies])
     first, label = decisions[0], label_of(suite, decisions[0])
+    if label == suite.expected(case) and not (case.slots or suite.spec.episode):
+        return _plain_pass(label, first.fallback)
     faults = [*first_answer_faults(suite, case, first), *any_answer_faults(suite, case, decisions)]
     if suite.spec.episode:
         taken = [
@@ -72,6 +74,12 @@ def _judge_routing(suite: RoutingSuite, case_id: str, replies: Sequence[Reply]) 
         deferred=tuple(sorted(deferred_slots(suite, case, first))) if first.deferred else (),
     )
     return Verdict(outcome, tuple(dict.fromkeys(faults)))
+
+
+@functools.cache
+def _plain_pass(label: str, fallback: bool) -> Verdict:
+    """Most answers: the right label, with nothing more to check."""
+    return Verdict(Outcome(label, fallback=fallback), ())
 
 
 def _judge_phrasing(suite: PhrasingSuite, case_id: str, phrase: Phrase) -> Verdict:

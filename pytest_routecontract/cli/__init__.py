@@ -5,18 +5,23 @@ import gc
 import io
 import sys
 from collections.abc import Sequence
+from importlib import import_module
 
 from ..report.text import printable_lines
 from ..suite.errors import InputError
-from . import calibrate, check, compare, init, schema, score
+
+_COMMANDS = ("init", "check", "score", "compare", "calibrate", "schema")
 
 
 def main(argv: Sequence[str] | None = None) -> int:
+    argv = sys.argv[1:] if argv is None else argv
     parser = argparse.ArgumentParser(prog="routecontract", description="Work with suites and with stored answers.")
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
-    for module in (init, check, score, compare, calibrate, schema):
+    # Only the help needs them all.
+    for name in [name for name in argv[:1] if name in _COMMANDS] or _COMMANDS:
+        module = import_module(f".{name}", __name__)
         purpose = (module.__doc__ or "").partition("\n")[0]
-        command = commands.add_parser(module.__name__.rpartition(".")[2], help=purpose, description=purpose)
+        command = commands.add_parser(name, help=purpose, description=purpose)
         module.add_arguments(command)
         command.set_defaults(run=module.run)
     args = parser.parse_args(argv)

@@ -2,7 +2,7 @@
 
 import re
 from collections import defaultdict
-from collections.abc import Generator
+from collections.abc import Generator, Mapping
 from typing import Any
 
 import pytest
@@ -20,6 +20,7 @@ class Worker:
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._markers: dict[tuple[str, str], pytest.Mark] = {}
+        self._keywords: Mapping[str, Any] = {}
 
     @classmethod
     def of(cls, config: pytest.Config) -> "Worker":
@@ -86,6 +87,8 @@ class Worker:
     @pytest.hookimpl(wrapper=True, trylast=True)
     def pytest_runtest_makereport(self, item: pytest.Item) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
+        if isinstance(item, CaseItem):  # pytest keeps three reports for each case, and they can share this
+            self._keywords = report.keywords = self._keywords if self._keywords == report.keywords else report.keywords
         if isinstance(item, SealedItem):
             _keep_sealed(report)
         if isinstance(item, CaseItem | HeldoutItem) and (result := item.result) is not None:
