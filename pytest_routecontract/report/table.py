@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..scoring.metrics import Measure, headline
 from ..scoring.ratchet import Status
 from ..scoring.scorecard import RouterScore, SuiteScore
-from ..scoring.spending import Cost, cost, stages
+from ..scoring.spending import Cost, Stage, cost, stages
 from ..suite.cases import FACETS
 from ..suite.gates import LATENCY_METRICS
 from ..suite.suites import RoutingSuite
@@ -116,14 +116,7 @@ class _Table:
     def stages(self) -> Iterator[Row]:
         staged = [stages(result) for result in self.results]
         for name in dict.fromkeys(name for router in staged for name in router):
-            cells = []
-            for router in staged:
-                stage = router.get(name)
-                parts = [f"{percent(stage.answered / stage.of)}, {stage.right}/{stage.answered} right"] if stage else []
-                cells.append(
-                    ", ".join(parts + ([duration(stage.p50_ms)] if stage and stage.p50_ms is not None else []))
-                )
-            yield Row(f"stage {name}", cells)
+            yield Row(f"stage {name}", [_stage(router[name]) if name in router else "" for router in staged])
             swallowed = [router[name].swallowed.total() if name in router else 0 for router in staged]
             yield Row("swallowed errors", [str(errors) if errors else "" for errors in swallowed], nested=True)
 
@@ -155,6 +148,13 @@ def _with_arrows(measure: Measure, result: RouterScore) -> str:
     moves = (("▼", result.having(Status.REGRESSED)), ("▲", result.having(Status.IMPROVED)))
     arrows = "".join(f"  {arrow} {len(cases)}" for arrow, cases in moves if cases)
     return f"{fraction(measure)}  {percent(measure.value)}{arrows}" if arrows else share(measure)
+
+
+def _stage(stage: Stage) -> str:
+    """Its share of the answers, how many of those were right, and its median latency."""
+    right = [f"{stage.right}/{stage.answered} right"] if stage.answered else []
+    timed = [] if stage.p50_ms is None else [duration(stage.p50_ms)]
+    return ", ".join([percent(stage.answered / stage.of), *right, *timed])
 
 
 def _failing(rate: str, result: RouterScore) -> str:
