@@ -32,11 +32,9 @@ def pytest_addoption(parser: pytest.Parser) -> None:
 
 
 def _reason(text: str) -> str:
-    if not text.strip():
-        raise argparse.ArgumentTypeError("say why, as the reason is stored in the baseline")
-    if text.endswith(_SUITE_ENDINGS) and " " not in text:
-        raise argparse.ArgumentTypeError(f'{text!r} is a path. Give a reason first, as in --route-accept="why"')
-    return text.strip()
+    from .scoring.reason import read_reason
+
+    return read_reason(text)
 
 
 def _positive(text: str) -> int:

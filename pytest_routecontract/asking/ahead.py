@@ -1,5 +1,6 @@
 """Asking cases before their turn, where that is faster: in batches, or side by side."""
 
+import math
 from collections.abc import Iterable
 from functools import partial
 from itertools import islice
@@ -64,8 +65,9 @@ class SideBySide:
         threads = self._threads = self._threads or Threads(self._size)
         self._waiting.pop(case.id, None)
         asks = self._size * (_ASKS_PER_THREAD if self._lasting else 1)
+        cases_at_once = math.ceil(asks / self._repeats)
         fresh = [] if case.id in self._started else [case]
-        fresh += islice(self._waiting.values(), max(-(-asks // self._repeats) - len(self._started) - len(fresh), 0))
+        fresh += islice(self._waiting.values(), max(cases_at_once - len(self._started) - len(fresh), 0))
         for other in fresh:
             self._waiting.pop(other.id, None)
             self._started[other.id] = [threads.start(partial(asker.ask, other)) for _ in range(self._repeats)]

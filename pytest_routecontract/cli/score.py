@@ -10,6 +10,7 @@ from ..report.terminal import summary, wrapped
 from ..scoring.heldout import has_heldout_check, leaks_in
 from ..scoring.observations import SuiteRun
 from ..scoring.ratchet import Policy
+from ..scoring.reason import read_reason
 from ..scoring.score import score_suite
 from ..scoring.scorecard import Scorecard
 from ..suite.errors import relative
@@ -23,16 +24,10 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add("observations", type=Path, nargs="+", help="observations.jsonl, or its folder; one for each shard")
     add_suite_option(parser)
     add("--route-update", action="store_true", help="record improvements and new cases, never a regression")
-    add("--route-accept", metavar="REASON", type=_reason, help="record regressions and deletions too, and why")
-    add("--route-strict", action="store_true", help="fail on a skipped gate or an unrecorded improvement")
+    add("--route-accept", metavar="REASON", type=read_reason, help="record regressions and deletions too, and why")
+    add("--route-strict", action="store_true", help="fail on a skipped gate or router, or an unrecorded improvement")
     add("--route-report", metavar="DIR", type=Path, help="write the reports, as pytest does")
     add("-v", "--verbose", action="store_true", help="show every slice and every change")
-
-
-def _reason(text: str) -> str:
-    if not text.strip():
-        raise argparse.ArgumentTypeError("say why, as the reason is stored in the baseline")
-    return text.strip()
 
 
 def run(args: argparse.Namespace) -> int:

@@ -145,10 +145,6 @@ class _PlainItem(pytest.Item):
 
 
 class SealedNotice(_PlainItem):
-    def __init__(self, **kwargs: Any) -> None:
-        super().__init__(**kwargs)
-        self.add_marker(pytest.mark.skip(reason="a sealed suite runs only with --route-sealed"))
-
     def runtest(self) -> None:
         pytest.skip("a sealed suite runs only with --route-sealed")
 

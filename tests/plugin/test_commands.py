@@ -91,6 +91,14 @@ class TestScore:
         status, output = serial.command("score", "go.jsonl")
         assert (status, output[:11], message in output) == (2, "go.jsonl:1:", True)
 
+    @pytest.mark.parametrize("reason", [" ", "demo.routing.json", "../x/demo.routing.json"])
+    def test_it_refuses_the_reasons_that_pytest_does(self, serial, reason):
+        serial.run()
+        assert serial.run("--route-accept", reason).ret == pytest.ExitCode.USAGE_ERROR
+        with pytest.raises(SystemExit, match="2"):
+            serial.command("score", "out", "--route-accept", reason)
+        assert not serial.baseline().exists()
+
     def test_no_observations_is_bad_input(self, serial):
         serial.write("empty.jsonl", "")
         assert [serial.command("score", name)[0] for name in ("empty.jsonl", "missing.jsonl")] == [2, 2]
