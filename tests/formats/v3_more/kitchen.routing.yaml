@@ -1,0 +1,4 @@
+routers: [moody]
+noisy: {moody: {repeats: 3}}
+variants: [typos, speech]
+cases: [kitchen.csv]
