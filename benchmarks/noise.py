@@ -14,6 +14,7 @@ from pathlib import Path
 from statistics import fmean
 
 from pytest_routecontract.core.answers import Decision, Reply
+from pytest_routecontract.core.judging import observe
 from pytest_routecontract.core.observations import Observation, Sample
 from pytest_routecontract.ratchet.policy import Options, Policy
 from pytest_routecontract.ratchet.run import ObservedRouter, ScoredRun
@@ -36,7 +37,7 @@ def suite_of(size, **noise):
 
 
 JUDGED = {
-    label == "right": suite_of(1).observe("0", Sample([Reply(Decision(label))]))[2:4] for label in ("right", "wrong")
+    label == "right": observe(suite_of(1), "0", Sample([Reply(Decision(label))]))[2:4] for label in ("right", "wrong")
 }
 
 

@@ -15,6 +15,8 @@ from statistics import median
 
 from speed import PYTEST, measure
 
+from pytest_routecontract.core.judging import observe
+
 OURS = [*PYTEST, "-p", "routecontract"]
 WORKERS = ["-p", "xdist", "-n2"]
 FIXTURE = """
@@ -133,7 +135,7 @@ def calls(bench):
     suite = load_suite(path)
     answer = as_decision([call | {"slots": call["slots"] | {"memo": "food"}} for call in reversed(wanted)])
     started = time.process_time()
-    wrong = suite.observe("all", Sample([Reply(answer)])).verdict.wrong
+    wrong = observe(suite, "all", Sample([Reply(answer)])).verdict.wrong
     seconds = time.process_time() - started
     print(f"200 calls, {len(wrong)} wrong arguments: {seconds:.2f} s   1 s {'met' if seconds < 1 else 'MISSED'}")
 

@@ -36,13 +36,10 @@ def score_and_record(observed: ObservedSuite, options: Options, *, may_write: bo
 
 
 def _scored(observed: ObservedSuite, options: Options) -> SuiteScore:
-    baselines = {}
-    for router, path in observed.suite.baselines().items():
-        if router in observed.baselines and not options.recording:
-            baselines[router] = observed.baselines[router]
-        else:
-            baselines[router] = read_baseline(path)
-    return score_suite(observed, baselines, options)
+    files = observed.suite.baselines()
+    return score_suite(
+        observed, {router: read_baseline(path, observed.suite) for router, path in files.items()}, options
+    )
 
 
 def _record(run: ScoredRun) -> None:

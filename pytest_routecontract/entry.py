@@ -3,9 +3,7 @@
 from __future__ import annotations
 
 import argparse
-import contextlib
 import functools
-import gc
 import os
 import re
 import warnings
@@ -86,16 +84,15 @@ def pytest_load_initial_conftests(early_config: pytest.Config, args: list[str]) 
 
 def _remove_old_reports(here: Path, options: argparse.Namespace) -> None:
     """However this run ends, the last one's reports must not pass for its own."""
-    if options.route_report is None or _runs_nothing(options):
+    if options.route_report is None or _runs_nothing(options) or not (here / options.route_report).is_dir():
         return
-    folder = here / options.route_report
-    if not folder.is_dir():
-        return
-    from .report import REPORT_FILES
+    from .core.errors import InputError
+    from .report.files import remove_reports
 
-    for name in REPORT_FILES:
-        with contextlib.suppress(OSError):  # writing the new one will fail too, and say why
-            (folder / name).unlink()
+    try:
+        remove_reports(here / options.route_report)
+    except InputError as error:
+        raise pytest.UsageError(str(error)) from None
 
 
 def _runs_nothing(options: argparse.Namespace) -> bool:
@@ -148,8 +145,6 @@ class SuiteFile(pytest.Module):
         self.obj = ModuleType(self.path.stem)
 
     def collect(self) -> list[pytest.Item | pytest.Collector]:
-        if not self.config.pluginmanager.has_plugin("routecontract-garbage"):
-            self.config.pluginmanager.register(_GarbageCollection(self.config), "routecontract-garbage")
         from .suites.discovery import foreign_warning, is_foreign
 
         if not self.session.isinitpath(self.path) and is_foreign(self.path):
@@ -187,31 +182,6 @@ def _is_ours(path: str) -> bool:
     if parts[-1] == "jsonl":
         return len(parts) > 3 and parts[-3] in KINDS and Path(folder).name == "baselines"
     return parts[-2] in KINDS and parts[-1].lower() in ("yaml", "yml", "json")
-
-
-class _GarbageCollection:
-    """Modules, items and reports live to the end of the run. Scanning them costs time, and shows up as latency."""
-
-    _MANY_CASES = 1000
-    _has_frozen = False
-
-    def __init__(self, config: pytest.Config) -> None:
-        self._thresholds = young, *older = gc.get_threshold()
-        if young > 0:  # 0 turns the collector off
-            gc.set_threshold(max(young, 100_000), *older)
-        config.add_cleanup(self._restore)
-
-    def _restore(self) -> None:
-        gc.set_threshold(*self._thresholds)
-
-    def pytest_collection_finish(self, session: pytest.Session) -> None:
-        ours = sum(isinstance(item.parent, SuiteFile) for item in session.items)
-        if ours == 0 or ours < min(len(session.items), self._MANY_CASES):
-            self._restore()
-        elif ours == len(session.items) and not _GarbageCollection._has_frozen:
-            # What is frozen is never freed, so a program that runs pytest many times gets this only once.
-            _GarbageCollection._has_frozen = True
-            gc.freeze()
 
 
 # The start and the end of the controller

@@ -25,7 +25,7 @@ from pytest_routecontract.sources.files import FORMATS, Format, Source
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", ROOT / "fixtures/README.md", *sorted(DOCS.rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "fixtures/README.md", *sorted(DOCS.rglob("*.md"))]
 PARSERS = {
     "python": ast.parse,
     "yaml": yaml.safe_load,

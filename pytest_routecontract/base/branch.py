@@ -155,14 +155,14 @@ class _Branch:
         """None if it is damaged."""
         content = self._commit.read(path) or b""
         try:
-            return parse_baseline(content, path)
+            return parse_baseline(content, path, self._suite(suite_stem(path)) or bare_suite(path))
         except InputError:
             return None
 
     def _now(self, path: Path) -> Baseline | None:
         run = self._runs.get(path)
         if run is None:
-            return read_baseline(path)
+            return read_baseline(path, self._suite(suite_stem(path)) or bare_suite(path))
         return run.next_baseline if run.recorded else run.policy.stored
 
     def _suite(self, stem: Path) -> AnySuite | None:
@@ -312,7 +312,7 @@ def _load(stem: Path) -> AnySuite | None:
 
 def _readable(path: Path) -> Baseline | None:
     try:
-        return read_baseline(path)
+        return read_baseline(path, bare_suite(path))
     except InputError:
         return None
 

@@ -15,10 +15,10 @@ from ..core.metrics import Measure
 from ..core.observations import Observation, Sample
 from ..core.suite import AnySuite
 from ..ratchet.account import accuracy, recorded_accuracy
-from ..ratchet.baseline import Baseline, CaseFigures, Figure, Line
-from ..ratchet.figures import Move, RatchetedFigure, is_worse, move_of
+from ..ratchet.baseline import Baseline, CaseFigures, Line
+from ..ratchet.figures import Figure, RatchetedFigure, is_worse, move_of
 from ..ratchet.gates import shown_value
-from ..ratchet.policy import Policy
+from ..ratchet.policy import Policy, totals_of
 from ..ratchet.run import ScoredRun
 from ..ratchet.slices import slices_of, whole_of
 from ..ratchet.status import CaseResult, Status, blocks, case_result, has_gained_a_problem, was_relabelled
@@ -196,7 +196,7 @@ class BaselinePair:
         if self._policy.mismatch:
             return [self._policy.mismatch]
         if self.before.seal:
-            wanted = self.before.seal.totals.keys() & {total.name for total in self.suite.totals}
+            wanted = self.before.seal.totals.keys() & {total.name for total in totals_of(self.suite)}
             if self.now.seal is None or not wanted <= self.now.seal.totals.keys():
                 return ["a sealed total was removed"]
         declines = {trend.metric: str(trend) for trend in self._trends() if trend.worse}
@@ -247,8 +247,6 @@ class BaselinePair:
             rose, fell, was_reset = f"{name} rose from", f"{name} fell from", f"{name} was reset"
             reason = self._reason_for(rose, fell, was_reset)
             move = move_of(figure, self.before, self._todays_figures)
-            if name in self.before.header_figures and name in self.now.header_figures:
-                move = Move(before, self.now.header_figures[name])
             if move is None:
                 yield Loss(was_reset, reason)
             elif is_worse(metric, move.now, move.before, figure.gate.slack):
@@ -258,12 +256,10 @@ class BaselinePair:
 
     def _figure_at_base(self, figure: RatchetedFigure) -> Figure | None:
         """None if the base has no value for it, or only for cases whose input was rewritten since."""
-        if figure.name in self.before.header_figures:
-            return self.before.header_figures[figure.name]
         comparable = {}
         for case_id, stored in self.before.figures.items():
             today = self._todays_figures.get(case_id, stored)
-            if today.input == stored.input:
+            if stored.input in ("", today.input):
                 comparable[case_id] = stored
         move = move_of(figure, self.before, comparable)
         return move.before if move else None

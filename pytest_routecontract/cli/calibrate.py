@@ -15,7 +15,8 @@ from ..core.metrics import percentile
 from ..ratchet.run import ScoredRun
 from ..ratchet.statistics import Bin, expected_calibration_error, reliability
 from ..report.formatting import duration, fraction, percent, share
-from ..routing.calibration import (
+from ..routing.suite import RoutingSuite
+from ..tuning.calibration import (
     METRICS,
     Handover,
     Limit,
@@ -29,7 +30,6 @@ from ..routing.calibration import (
     scored_answers,
     sweep,
 )
-from ..routing.suite import RoutingSuite
 from .console import aligned, say
 from .stored import add_suite_option, stored_results
 

@@ -11,10 +11,13 @@ from ..core.errors import InputError, Place
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
 from ..ratchet.baseline import read_baseline
+from ..ratchet.policy import lost_cases
 from ..report.formatting import printable_lines
 from ..report.notices import Notice
+from ..routing.lint import lint_routing, unexpected_arguments
+from ..routing.suite import RoutingSuite
 from ..suites.discovery import find_foreign, find_orphans, find_suites, foreign_warning
-from ..suites.lint import lint
+from ..suites.lint import alike, duplicate
 from ..suites.load import load_suite
 from .console import say, show
 
@@ -45,7 +48,7 @@ def run(args: argparse.Namespace) -> int:
     for path, root in suites.items():
         try:
             suite = load_suite(path)
-            lints = [*lint(suite, root), *_orphans(suite)]
+            lints = [*_lints(suite, root), *_orphans(suite)]
         except InputError as error:
             unreadable += 1
             say(f"ERROR    {error}")
@@ -53,8 +56,8 @@ def run(args: argparse.Namespace) -> int:
             say(f"{Place(path)}: {counted(len(suite.written), 'case')}")
             say(*(f"  {line}" for line in suite.details))
             _print(lints, args.verbose)
-            if args.verbose and not suite.spec.sealed:
-                say(*(f"  no case expects {gap}" for gap in suite.unexpected_arguments()))
+            if args.verbose and isinstance(suite, RoutingSuite) and not suite.spec.sealed:
+                say(*(f"  no case expects {gap}" for gap in unexpected_arguments(suite)))
             found += lints
     failures = sum(one.fails for one in found)
     warnings = len(found) - failures
@@ -83,13 +86,21 @@ def _root(path: Path) -> Path:
     return path if path.is_dir() else path.parent
 
 
+def _lints(suite: AnySuite, root: Path) -> Iterator[Lint]:
+    yield from (Lint("note", False, note) for note in suite.notes)
+    if isinstance(suite, RoutingSuite):
+        yield from lint_routing(suite, root)
+    else:
+        yield from (duplicate(group, suite) for group in alike(suite.written.values(), suite.case_model.inputs))
+
+
 def _orphans(suite: AnySuite) -> Iterator[Lint]:
     for router, path in suite.baselines().items():
-        baseline = read_baseline(path)
+        baseline = read_baseline(path, suite)
         if fixture_of(router) not in suite.routers:
             yield _orphan(path, f"the suite does not list {router!r}")
             continue
-        gone = list(filter(suite.has_lost, baseline.lines)) if baseline else []
+        gone = lost_cases(suite, baseline) if baseline else []
         if gone:
             ids = "" if suite.spec.sealed else f" ({listing(gone)})"
             yield _orphan(path, f"it has {counted(len(gone), 'line')} with no case{ids}")

@@ -14,8 +14,11 @@ from ..core.plain import json_object
 from ..models.replies import ModelReply
 from ..routers.chat import ChatClient
 from ..routing.cases import ENOUGH_CASES
-from ..routing.drafts import Draft, DraftFile
-from ..routing.drafts_from_log import (
+from ..routing.suite import RoutingSuite
+from ..suites.cases import read_log
+from ..suites.load import load_suite
+from ..tuning.drafts import Draft, DraftFile
+from ..tuning.drafts_from_log import (
     TAG,
     Line,
     distinct_but_for_digits,
@@ -24,10 +27,7 @@ from ..routing.drafts_from_log import (
     read_line,
     with_commonest_answers,
 )
-from ..routing.drafts_from_model import Writer, tools_with_few_cases
-from ..routing.suite import RoutingSuite
-from ..suites.cases import read_log
-from ..suites.load import load_suite
+from ..tuning.drafts_from_model import Writer, tools_with_few_cases
 from .console import positive, progress, say
 from .init import add_source_flags, as_flags, sources_of
 

@@ -15,10 +15,10 @@ from ..ratchet.run import ObservedSuite
 from ..ratchet.status import case_result
 from ..report.cases import facts, quoted_input
 from ..report.formatting import clip, printable
-from ..routing.explain_miss import describe_seed
-from ..routing.explain_run import Confusion, Explanation, Suspect, explain_run
 from ..routing.suite import RoutingSuite
 from ..suites.seeds import NearSeed
+from ..tuning.explain_miss import describe_seed
+from ..tuning.explain_run import Confusion, Explanation, Suspect, explain_run
 from .console import say_blocks
 from .stored import StoredRun, add_suite_option
 

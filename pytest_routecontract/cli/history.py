@@ -134,7 +134,7 @@ def _parsed(repository: Repository, path: Path, blob: str | None) -> Baseline | 
         return None
     content = repository.content(path, blob)
     try:
-        return parse_baseline(content, path)
+        return parse_baseline(content, path, bare_suite(path))
     except InputError:
         return None
 

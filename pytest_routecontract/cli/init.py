@@ -14,7 +14,7 @@ import yaml
 from ..core.english import counted
 from ..core.errors import InputError, Place
 from ..routing.cases import RoutingCase
-from ..routing.lint import suite_leaks
+from ..routing.heldout import suite_leaks
 from ..routing.suite import RoutingSuite
 from ..sources.files import FORMATS, Format, SettingNeeded, Settings
 from ..sources.python_code import names_code

@@ -20,7 +20,7 @@ from ..core.spec import fixture_of
 from ..core.suite import AnySuite
 from ..ratchet.policy import Policy
 from ..ratchet.run import ObservedRouter, ObservedSuite, ScoredRun, Selection
-from ..report.folder import OBSERVATIONS
+from ..report.files import OBSERVATIONS
 from ..report.observations import observation_from_json, read_offered_tools
 from ..suites.discovery import find_suites
 from ..suites.load import load_suite

@@ -1,15 +1,13 @@
 """What routers and phrasers answer: a decision with its calls, a phrase, and the tokens that they used."""
 
-import copy
 import hashlib
 import json
 import math
 import reprlib
-from array import array
-from collections.abc import Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import field, fields
 from enum import Enum
-from functools import cached_property, lru_cache
+from functools import cached_property
 from numbers import Integral
 from typing import Annotated, Any, ClassVar, NamedTuple
 
@@ -19,32 +17,6 @@ from pydantic.dataclasses import dataclass
 from .english import shortened
 from .errors import RouterError
 from .plain import fields_of, json_object
-
-
-class PackedScores(Mapping[str, float]):
-    """Scores in a tenth of the memory that a dict takes. A run may keep 150 of them for each of 50,000 cases."""
-
-    __slots__ = ("_places", "_values")
-
-    def __init__(self, scores: Mapping[str, float]) -> None:
-        self._places = _places(frozenset(scores))
-        self._values = array("d", map(scores.__getitem__, self._places))
-
-    def __getitem__(self, label: str) -> float:
-        return self._values[self._places[label]]
-
-    def __iter__(self) -> Iterator[str]:
-        return iter(self._places)
-
-    def __len__(self) -> int:
-        return len(self._values)
-
-
-@lru_cache(maxsize=64)
-def _places(labels: frozenset[str]) -> dict[str, int]:
-    """Shared by all the answers that score these labels."""
-    return {label: place for place, label in enumerate(sorted(labels))}
-
 
 _NAME_KEYS = ("intent", "name")
 ARGUMENT_KEYS = ("slots", "arguments", "args", "input", "parameters")
@@ -192,10 +164,6 @@ class Answer:
         shared = {spec.name for spec in fields(Answer)}
         return [getattr(self, spec.name) for spec in fields(self) if spec.name not in shared]
 
-    def packed(self) -> "Answer":
-        """The same answer in less memory, to be kept until the run ends."""
-        return self
-
 
 @dataclass(frozen=True, config=_CONFIG)
 class Decision(Answer):
@@ -247,13 +215,6 @@ class Decision(Answer):
         if self.calls and len(self.calls) > 1:
             return sorted(json.dumps([call.intent, call.slots], sort_keys=True, default=str) for call in self.calls)
         return self.refused or (self.intent, self.slots)
-
-    def packed(self) -> "Decision":
-        if not self.scores:
-            return self
-        packed = copy.copy(self)
-        object.__setattr__(packed, "scores", PackedScores(self.scores))  # validation would make it a dict again
-        return packed
 
 
 @dataclass(frozen=True, config=_CONFIG)

@@ -66,6 +66,8 @@ NO_CALL = "(none)"
 """The label of the answer that no tool is needed."""
 
 
+INVALID = "(invalid)"
+"""The label of an answer that could not be read."""
 ERROR = "(error)"
 """The label of a sample that has no answer."""
 

@@ -87,4 +87,4 @@ class RouterError(Exception):
 
 
 class OwnCodeError(Exception):
-    """A user's check or metric raised, or returned what it may not. The case is then an error."""
+    """An answer cannot be judged, as when a user's check raises. The case is then an error."""

@@ -115,6 +115,8 @@ class Metric:
     """The cases that it is about. A gate needs at least one."""
     in_baseline: bool = False
     """Whether a baseline's lines are enough to compute it."""
+    is_total: bool = False
+    """Whether it may not get worse where the ratchet is not by case."""
     why_unknown: Callable[[Results], str | None] = lambda results: None
     """Why a gate cannot be judged on these results."""
     shown: Shown = always
@@ -211,7 +213,7 @@ _PER_MILLION = 1e-6
 def shared_metrics(spec: Spec) -> Iterator[Metric]:
     unlisted = {"shown": never, "verbose": False}
     yield count("cases", "cases", lambda verdict: True, better="higher", in_baseline=False, **unlisted)
-    yield count("invalid", "invalid", fails("invalid"), shown=if_any)
+    yield count("invalid", "invalid", fails("invalid"), shown=if_any, is_total=True)
     yield count("errors", "errors", fails("error"), shown=if_any, in_baseline=False)
     yield Metric("unstable", "flaky", _flaky, unit=Unit.CASES, better="lower", shown=if_any, why_unknown=_one_sample)
     yield Metric("retried", "retried", _retried, unit=Unit.CASES, better="lower", shown=if_any, verbose=False)

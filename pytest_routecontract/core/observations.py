@@ -64,10 +64,6 @@ class Observation(NamedTuple):
     def content(self) -> object:
         return self.verdict, [reply.answer.content for reply in self.replies]
 
-    def packed(self) -> "Observation":
-        replies = [reply._replace(answer=reply.answer.packed()) for reply in self.replies]
-        return self._replace(sample=self.sample._replace(replies=replies))
-
 
 # The clock that a sample is timed by
 

@@ -119,8 +119,6 @@ class Replayer:
             self._keep(case.id, [use for use in tape.used if use.how == "replayed"])
         if sample.error is not None and tape.hint:
             sample = sample._replace(error=f"{sample.error} {tape.hint}")
-        if tape.tools and not gets_tools:
-            self._compare_tools(case, sample, tape)
 
         tapes = [tape, *self._uncounted]
         self._uncounted = []
@@ -147,14 +145,6 @@ class Replayer:
         paid = [use.entry for use in used if use.how == "sent"]
         if paid:
             self.file.add(paid)
-
-    def _compare_tools(self, case: Case, sample: Sample, tape: "Tape") -> None:
-        # An answer that names its own tools is checked by a gate. After an error, some requests may be missing.
-        if sample.error or any(getattr(reply.answer, "offered_tools", None) for reply in sample.replies):
-            return
-        difference = self.suite.compare_tools(case, tape.tools)
-        if difference:
-            tape.warn(difference)
 
 
 class Tape(Listener):

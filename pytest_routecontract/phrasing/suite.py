@@ -15,11 +15,6 @@ from .checks import checks, is_fallback
 from .style import PhrasingCase, PhrasingSpec
 from .words import Text
 
-_CORRECTED_SINCE_VERSION_1 = frozenset(
-    {"feminine", "masculine", "hisgender", "hergender", "address", "russian", "script", "quantity"}
-)
-"""The checks that some right answers failed in a version 1 baseline."""
-
 
 class PhrasingSuite(Suite[PhrasingSpec, PhrasingCase]):
     kind = "phrasing"
@@ -39,18 +34,8 @@ class PhrasingSuite(Suite[PhrasingSpec, PhrasingCase]):
     def built_in_metrics(self) -> Iterable[Metric]:
         return _metrics(self.checks)
 
-    def built_in_totals(self) -> Iterable[str]:
-        return "pass_rate", "invalid"
-
     def verdict(self, case: PhrasingCase, replies: Sequence[Reply], failed: tuple[str, ...]) -> Verdict:
         return Verdict(failed=failed, fallback=is_fallback(cast(Phrase, replies[0].answer), self.spec))
-
-    def judged_otherwise_in_version_1(self, case: PhrasingCase, old: Verdict, new: Verdict) -> bool:
-        lost = set(old.failed) - set(new.failed)
-        return bool(lost) and lost <= _CORRECTED_SINCE_VERSION_1 and old.problems - lost == new.problems
-
-    def describe_answer(self, answer: Phrase) -> tuple[str, list[str]]:
-        return f'"{answer.text}"', [f"mood {answer.mood}"] if answer.mood else []
 
 
 SUITE_CLASS = PhrasingSuite
@@ -85,7 +70,7 @@ _NOT_THE_MODELS = ("invalid", "error", "fallback")
 
 def _metrics(checks: Iterable[Check]) -> Iterator[Metric]:
     unlisted = {"shown": never, "verbose": False}
-    yield rate("pass_rate", "passed by the model", _model_passed)
+    yield rate("pass_rate", "passed by the model", _model_passed, is_total=True)
     yield count("model_passes", "passed by the model", _model_passed, better="higher", **unlisted)
     yield count("fallback_passes", "passed by a fallback", lambda verdict: not verdict.failed and verdict.fallback)
     yield count("failures", "failed", lambda verdict: bool(verdict.failed))

@@ -11,14 +11,12 @@ from typing import TypeVar
 import pytest
 
 from ..core.suite import AnySuite
-from ..ratchet.baseline import Baseline, read_baseline
 from ..ratchet.policy import Options
 from ..suites.load import load_suite
 
 _T = TypeVar("_T")
 
 _SUITES = pytest.StashKey[dict[Path, AnySuite]]()
-_BASELINES = pytest.StashKey[dict[Path, dict[str, Baseline | None]]]()
 
 
 def options(config: pytest.Config) -> Options:
@@ -32,18 +30,6 @@ def suite_at(config: pytest.Config, path: Path) -> AnySuite:
     if path not in suites:
         suites[path] = load_suite(path)
     return suites[path]
-
-
-def baselines_read(config: pytest.Config, suite: AnySuite) -> dict[str, Baseline | None]:
-    """By router, those that this process has read."""
-    return config.stash.setdefault(_BASELINES, {}).setdefault(suite.path, {})
-
-
-def baseline_of(config: pytest.Config, suite: AnySuite, router: str) -> Baseline | None:
-    baselines = baselines_read(config, suite)
-    if router not in baselines:
-        baselines[router] = read_baseline(suite.baseline_path(router))
-    return baselines[router]
 
 
 def registered(config: pytest.Config, name: str, make: Callable[[pytest.Config], _T]) -> _T:

@@ -9,9 +9,10 @@ import pytest
 from ..core.errors import InputError, suggest
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
+from ..ratchet.migrations import rename_files
 from ..report.formatting import printable_lines
 from ..suites.discovery import kind_of_baseline
-from . import compat, registered, suite_at
+from . import compat, options, registered, suite_at
 from .contract import Contract
 from .items import ALL_CASES, CaseItem, HeldoutItem, OrphanItem, ReportHooks
 from .selection import Selector
@@ -59,6 +60,8 @@ def item_class(suite: AnySuite) -> type[CaseItem]:
 def _tests(file: pytest.Module, suite: AnySuite) -> Iterator[pytest.Item]:
     selector = registered(file.config, "selector", Selector)
     templates = _templates(file, suite)
+    if options(file.config).recording:
+        rename_files(suite, templates)
     router_marks = {}
     for router in templates:
         router_marks[router] = list(selector.markers([("router", router), ("router", fixture_of(router))]).values())
@@ -138,7 +141,7 @@ def _templates(file: pytest.Module, suite: AnySuite) -> Templates:
         fixtures = [fixture, *suite.other_fixtures]
         tests = _tests_that_use(file, fixtures)
         _check_fixtures(file, suite, tests[0], fixtures)
-        for router, test in _named_routers(suite, tests, fixtures):
+        for router, test in _named_routers(tests, fixtures):
             if router in templates:
                 problem = f"two parameters would both be the router {router}"
                 raise InputError(file.path, f"{problem}. Give the fixture `ids=`.")
@@ -158,27 +161,19 @@ def _tests_that_use(file: pytest.Module, fixtures: Sequence[str]) -> list[pytest
     return list(file.ihook.pytest_pycollect_makeitem(collector=file, name=fixtures[0], obj=template))
 
 
-def _named_routers(
-    suite: AnySuite, tests: Sequence[pytest.Function], fixtures: Sequence[str]
-) -> list[tuple[str, pytest.Function]]:
+def _named_routers(tests: Sequence[pytest.Function], fixtures: Sequence[str]) -> list[tuple[str, pytest.Function]]:
     """A router's baseline is found by its name, which is that of its fixture with the ids of its parameters.
 
-    An autouse fixture that the router does not use brings parameters too, and they must not cost it its baseline.
+    An autouse fixture that the router does not use brings parameters too. They count only if they make several routers.
     """
     by_short_name: dict[str, list[tuple[str, pytest.Function]]] = {}
     for test in tests:
         short_name, long_name = _names(test, fixtures)
         by_short_name.setdefault(short_name, []).append((long_name, test))
 
-    recorded = suite.baselines()
     routers = []
     for short_name, group in by_short_name.items():
-        is_one_router = short_name in recorded or len(group) == 1
-        needs_long_names = any(long_name in recorded or long_name == short_name for long_name, _ in group)
-        if is_one_router and not needs_long_names:
-            routers.append((short_name, group[0][1]))
-        else:
-            routers.extend(group)
+        routers += group if len(group) > 1 else [(short_name, group[0][1])]
     return routers
 
 

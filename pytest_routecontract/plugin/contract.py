@@ -13,16 +13,18 @@ import pytest
 
 from ..core.cases import Case
 from ..core.checks import Failure, HeldoutResult, Leak, Verdict
+from ..core.judging import observe
 from ..core.metrics import Unit
 from ..core.observations import Observation, Sample
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
+from ..ratchet.baseline import read_baseline
 from ..ratchet.policy import Policy
 from ..ratchet.sampling import SamplingPlan
 from ..ratchet.status import CaseResult, Status
 from ..report.observations import sample_from_json, sample_to_json
 from ..running.sampler import InBatches, InThreads, Sampler, Upcoming, side_by_side
-from . import baseline_of, compat, options, registered
+from . import compat, options, registered
 
 if TYPE_CHECKING:
     from ..models.replay import Replayer
@@ -44,7 +46,7 @@ class Contract:
         self.suite = suite
         self.router = router
         self.hooks = file.ihook
-        self.policy = Policy(suite, router, baseline_of(config, suite, router), options=options(config))
+        self.policy = Policy(suite, router, read_baseline(suite.baseline_path(router), suite), options=options(config))
         self._file = file
         self._fixture = fixture_of(router)
         self._other_fixtures = suite.other_fixtures
@@ -89,7 +91,7 @@ class Contract:
         """The checks see the answer as it is. Nothing after them sees a key."""
         if self._among_workers:
             sample = sample._replace(contended=True)
-        observation = self.suite.observe(case_id, sample, repeat, extra=extra)
+        observation = observe(self.suite, case_id, sample, repeat, extra=extra)
         if self._sampler is None:
             return observation
         return self._sampler.redacted(observation)

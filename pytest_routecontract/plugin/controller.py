@@ -17,6 +17,7 @@ import pytest
 from ..conclude import remove_baseline, score_and_record
 from ..core.checks import Hint
 from ..core.errors import InputError, relative
+from ..core.judging import observe
 from ..core.observations import Observation, Sample
 from ..core.secrets import redact
 from ..core.suite import AnySuite
@@ -26,7 +27,7 @@ from ..report.formatting import encodable, printable, printable_lines
 from ..report.ratchet import result_of_orphan, results_of_run
 from ..report.terminal import summary
 from ..report.view import SuiteView, View, view_of
-from . import baselines_read, compat, options, suite_at
+from . import compat, options, suite_at
 from .collection import item_class
 from .contract import Payload
 from .items import PAYLOAD
@@ -85,7 +86,7 @@ class Controller:
 
         if file not in self._runs:
             suite = suite_at(self._config, from_root(self._config, report.location[0]))
-            self._runs[file] = ObservedSuite(suite, baselines=baselines_read(self._config, suite))
+            self._runs[file] = ObservedSuite(suite)
         run = self._runs[file]
         if isinstance(payload, str):
             payload = Payload.unpacked(run.suite, payload)  # even if it is dropped, later ones may refer to its tools
@@ -119,7 +120,7 @@ class Controller:
 
         by_case = defaultdict(list)
         for observation in payload.observations:
-            by_case[observation.case].append(observation.packed())
+            by_case[observation.case].append(observation)
         if router.observations.keys().isdisjoint(by_case):  # else a plugin has run the test twice
             self._store(run, name, payload.observations, self._take_settings(run, name, payload))
         for case_id, observations in by_case.items():
@@ -297,7 +298,7 @@ def _lost(suite: AnySuite, test_id: str, report: pytest.TestReport) -> Payload:
         case_ids = [test_id]
     else:
         case_ids = [case_id for case_id in suite.cases if kind.test_id(case_id) == test_id]
-    return Payload(suite, [suite.observe(case_id, Sample(error=error)) for case_id in case_ids])
+    return Payload(suite, [observe(suite, case_id, Sample(error=error)) for case_id in case_ids])
 
 
 # The ratchet, the gates and the base, as tests. They exist only after the last case, so they are never collected.

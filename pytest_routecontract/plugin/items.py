@@ -4,7 +4,7 @@ A case's test does not raise. Its outcome is set on its report, which costs far 
 """
 
 import sys
-from collections.abc import Generator, Mapping, Sequence
+from collections.abc import Generator, Sequence
 from functools import cached_property
 from pathlib import Path
 from typing import Any, ClassVar, Literal, NamedTuple, cast
@@ -52,9 +52,6 @@ class CaseItem(pytest.Function):
 
     shows_cases: ClassVar[bool] = True
     """Whether a case may have a test, markers and a line of observations.jsonl of its own."""
-
-    # In the instance's dict, these would double its size, and a suite may have 50,000 of them.
-    __slots__ = ("case_id", "contract", "result")
 
     def __init__(self, *, contract: Contract, case_id: str, **kwargs: Any) -> None:
         super().__init__(**kwargs)
@@ -228,7 +225,6 @@ class OrphanItem(PlainItem):
 
 class ReportHooks:
     def __init__(self, config: pytest.Config) -> None:
-        self._keywords: Mapping[str, Any] = {}
         self._sent_tools: dict[Path, set[str]] = {}
 
     # It is the innermost wrapper, so the others, such as the one for `xfail` marks, see the outcome that it sets.
@@ -238,10 +234,6 @@ class ReportHooks:
     ) -> Generator[None, pytest.TestReport, pytest.TestReport]:
         report = yield
         if isinstance(item, CaseItem):
-            # pytest keeps three reports for each case, and they can share their keywords.
-            if report.keywords == self._keywords:
-                report.keywords = self._keywords
-            self._keywords = report.keywords
             item.amend(report, call)
         elif not isinstance(item, HeldoutItem):
             return report

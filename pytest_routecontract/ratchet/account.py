@@ -20,8 +20,9 @@ from .figures import is_worse, measured, move_of, ratcheted_figures
 from .noise import SAMPLES_IF_CHANGED
 from .policy import Policy
 from .run import ScoredRun
+from .slices import labels_to_guard
 from .statistics import SIGNIFICANT, paired_test
-from .status import Status, comparable_line, having, is_always_worse, new_problems, status
+from .status import Status, having, is_always_worse, new_problems, status
 from .update import unlisted_tools
 
 Verdicts = Mapping[str, Sequence[Verdict]]
@@ -167,7 +168,7 @@ def _with_tools(account: Account, before: Baseline, run: ScoredRun | None) -> Ac
     added = [name for name in unlisted_tools(run.suite, run.results) if name not in before.tools]
     removed = []
     if run.complete and not having(run.cases, Status.ERROR):
-        known = run.suite.declared_intents(run.results)
+        known = labels_to_guard(run.suite, run.results)
         removed = [name for name in before.tools if name not in known]
     return replace(account, tools_added=added, tools_removed=removed)
 
@@ -199,7 +200,7 @@ def _with_cases(account: Account, suite: AnySuite, cases: Sequence[MovedCase]) -
 def _with_metrics(account: Account, policy: Policy, now: Verdicts) -> Account:
     if not account.has_changes or _errored(now):
         return account
-    comparable = {case_id: comparable_line(policy, case_id, verdicts) for case_id, verdicts in now.items()}
+    comparable = {case_id: policy.line(case_id) for case_id, verdicts in now.items()}
     lines = {case_id: line.verdicts for case_id, line in comparable.items() if line}
     cases = [case for case in policy.suite.written.values() if case.id in lines]
     results = Results(policy.router, cases, [lines[case.id] for case in cases], related=lines)
@@ -296,7 +297,7 @@ def _moved_cases(
 ) -> list[MovedCase]:
     suite, moved = policy.suite, []
     for case_id, verdicts in now.items():
-        line = comparable_line(policy, case_id, verdicts)
+        line = policy.line(case_id)
         if line is None or tuple(verdicts) == line.verdicts:
             continue
         direction = Direction.WORSE if case_id in known_to_be_worse else _direction(policy, line, verdicts)

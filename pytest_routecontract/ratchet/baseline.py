@@ -1,4 +1,4 @@
-"""The committed record of how a router did on each case: its file, and the reading of earlier versions."""
+"""The committed record of how a router did on each case, and its file."""
 
 import json
 from collections import Counter
@@ -22,11 +22,11 @@ from typing_extensions import Required, TypedDict
 
 from ..core.checks import Verdict
 from ..core.errors import InputError, Place
-from ..core.files import json_lines, parse_json_lines
+from ..core.files import parse_json_lines, reading
 from ..core.suite import AnySuite
+from .migrations import migrate_baseline
 
 VERSION = 3
-"""It only adds keys: `tools` to the header, and `case`, `input` and `figures` to a case's line."""
 
 _RESTORE = "Restore the file from version control, or mend that line."
 
@@ -46,21 +46,9 @@ class CaseFigures(NamedTuple):
     """What one case measured, for the gates that ratchet a figure such as a cost."""
 
     input: str
-    """A digest of the input that it was measured on."""
+    """A digest of the input that it was measured on. Empty if the values are a share of a whole slice's figure."""
     values: Mapping[str, tuple[float, ...]]
     """By metric, a value for each sample."""
-
-
-class Figure(NamedTuple):
-    """A metric's value over many cases, with what it takes to judge its noise."""
-
-    value: FiniteFloat
-    cases: PositiveInt
-    repeats: PositiveInt = 1
-    variance: NonNegativeFloat = 0.0
-    """Of the value, from one pass over the cases to the next."""
-    times: tuple[FiniteFloat, ...] = ()
-    """For a latency, the calls' times in milliseconds, sorted."""
 
 
 class Seal(NamedTuple):
@@ -78,16 +66,12 @@ class Baseline:
     lines: Mapping[str, Line] = field(default_factory=dict)
     seal: Seal | None = None
     reason: str | None = None
-    version: int = field(default=VERSION, compare=False)
-    """That of the file it was read from."""
     figures: Mapping[str, CaseFigures] = field(default_factory=dict)
     """By case id."""
-    fingerprints: Mapping[str, str] = field(default_factory=dict, compare=False)
+    fingerprints: Mapping[str, str] = field(default_factory=dict)
     """By case id. With these, a case whose id comes from its text keeps that id through a harmless edit."""
     tools: tuple[str, ...] = ()
     """Those that the router's requests offered, and that the suite does not list. A later run can tell a new one."""
-    header_figures: Mapping[str, Figure] = field(default_factory=dict)
-    """Version 2 has one figure for a whole slice. Each is kept until it has to change."""
 
     @cached_property
     def verdicts(self) -> Mapping[str, Sequence[Verdict]]:
@@ -114,7 +98,6 @@ class _Header(TypedDict, total=False):
     settings: dict[str, Any]
     tools: tuple[str, ...]
     sealed: Seal
-    figures: dict[str, Figure]
     reason: str
 
 
@@ -134,68 +117,62 @@ class _Case(TypedDict, total=False):
     id: Required[str]
     answers: Required[Annotated[list[_Answer], Field(min_length=1)]]
     reason: str
+    case: str
     input: str
     figures: dict[str, Annotated[tuple[FiniteFloat, ...], Field(min_length=1)]]
 
 
-def read_baseline(path: Path) -> Baseline | None:
+def read_baseline(path: Path, suite: AnySuite) -> Baseline | None:
     """None only if there is no such file: a damaged one is an error."""
     if not path.exists():
         return None
+    with reading(path):
+        return parse_baseline(path.read_bytes(), path, suite)
+
+
+def parse_baseline(content: bytes, path: Path, suite: AnySuite) -> Baseline:
+    if content.startswith(b"version https://git-lfs"):
+        remedy = "Run `git lfs pull`. On GitHub, give actions/checkout `lfs: true`."
+        raise InputError(path, f"this is a Git LFS pointer, and not the baseline. {remedy}")
+    with reading(path):
+        records = list(parse_json_lines(content.decode("utf-8-sig").split("\n"), path, _RESTORE))
+    place, header = records[0] if records else (Place(path), {})
+    if not isinstance(header.get("version"), int):
+        raise InputError(place, f"this baseline has no header. {_RESTORE}")
+    if header["version"] > VERSION:
+        problem = f"this baseline has format version {header['version']}"
+        raise InputError(place, f"{problem}. Upgrade pytest-routecontract to read it.")
     try:
-        return _baseline(json_lines(path, _RESTORE), path)
-    except InputError:
-        if path.is_file() and path.read_bytes().startswith(b"version https://git-lfs"):
-            remedy = "Run `git lfs pull`. On GitHub, give actions/checkout `lfs: true`."
-            raise InputError(path, f"this is a Git LFS pointer, and not the baseline. {remedy}") from None
-        raise
+        migrate_baseline(suite, header, [record for _, record in records[1:]])
+    except (KeyError, TypeError, ValueError, AttributeError):
+        raise InputError(path, f"this baseline is damaged. {_RESTORE}") from None
+    return _baseline(_validated(TypeAdapter(_Header), header, place), records[1:])
 
 
-def parse_baseline(content: bytes, path: Path) -> Baseline:
-    lines = content.decode("utf-8-sig", errors="replace").split("\n")
-    return _baseline(parse_json_lines(lines, path, _RESTORE), path)
-
-
-def _baseline(records: Iterator[tuple[Place, dict[str, Any]]], path: Path) -> Baseline:
-    header = _header(*next(records, (Place(path), {})))
+def _baseline(header: _Header, records: Sequence[tuple[Place, dict[str, Any]]]) -> Baseline:
     lines: dict[str, Line] = {}
     figures: dict[str, CaseFigures] = {}
     fingerprints: dict[str, str] = {}
-    alike: dict[str, Line] = {}  # most lines are the same but for their id, and are read once
     adapter = TypeAdapter(_Case)
     for place, record in records:
-        case_id, fingerprint = record.get("id"), record.pop("case", None)
-        content = repr({**record, "id": None})
-        if content not in alike or not isinstance(case_id, str) or "figures" in record:
-            case = _validated(adapter, _with_answers(record), place)
-            alike[content] = Line(tuple(_verdicts(case["answers"])), case.get("reason"))
-            if "figures" in case:
-                figures[case["id"]] = CaseFigures(case.get("input", ""), case["figures"])
+        case = _validated(adapter, _with_answers(record), place)
+        case_id = case["id"]
         if case_id in lines:
             raise InputError(place, f"the case {case_id!r} has two lines, as after a merge. Keep one.")
-        lines[record["id"]] = alike[content]
-        if fingerprint:
-            fingerprints[record["id"]] = str(fingerprint)
+        lines[case_id] = Line(tuple(_verdicts(case["answers"])), case.get("reason"))
+        if "figures" in case:
+            figures[case_id] = CaseFigures(case.get("input", ""), case["figures"])
+        if "case" in case:
+            fingerprints[case_id] = case["case"]
     return Baseline(
         settings=header.get("settings", {}),
         lines=lines,
         seal=header.get("sealed"),
         reason=header.get("reason"),
-        version=header["version"],
         figures=figures,
         fingerprints=fingerprints,
         tools=header.get("tools", ()),
-        header_figures=header.get("figures", {}),
     )
-
-
-def _header(place: Place, record: dict[str, Any]) -> Any:
-    if "version" not in record:
-        raise InputError(place, f"this baseline has no header. {_RESTORE}")
-    version = record["version"]
-    if isinstance(version, int) and version > VERSION:
-        raise InputError(place, f"this baseline has format version {version}. Upgrade pytest-routecontract to read it.")
-    return _validated(TypeAdapter(_Header), record, place)
 
 
 def _with_answers(record: dict[str, Any]) -> dict[str, Any]:
@@ -222,35 +199,6 @@ def _verdicts(answers: list[Any]) -> Iterator[Verdict]:
         yield from [Verdict(**answer)] * count
 
 
-def upgraded(suite: AnySuite, case_id: str, line: Line, now: Sequence[Verdict], version: int) -> Line:
-    """A line of version 1, with today's verdict in place of each one that may be of the same answer.
-
-    Version 1 has no wrong parts, and no check `wrong_action`. A partial update leaves such lines in a file of a later
-    version, so they are also known by that lack of detail.
-    """
-
-    def without_detail(verdict: Verdict) -> Verdict:
-        return verdict._replace(failed=tuple(check for check in verdict.failed if check != "wrong_action"), wrong=())
-
-    def may_be_the_same(old: Verdict, new: Verdict) -> bool:
-        if old.failed and without_detail(new) == old:
-            return True
-        return version == 1 and suite.judged_otherwise_in_version_1(suite.cases[case_id], old, new)
-
-    def today(old: Verdict) -> Verdict:
-        same = [new for new in now if may_be_the_same(old, new)]
-        if not same:
-            return old
-        failed = {check for new in same for check in new.failed}
-        wrong = {part for new in same for part in new.wrong}
-        return same[0]._replace(failed=tuple(sorted(failed)), wrong=tuple(sorted(wrong)))
-
-    if version > 1 and not any(new.wrong or "wrong_action" in new.failed for new in now):
-        return line
-    verdicts = {old: today(old) for old in set(line.verdicts)}
-    return line._replace(verdicts=tuple(verdicts[old] for old in line.verdicts))
-
-
 # Writing
 
 
@@ -263,18 +211,10 @@ def render_baseline(baseline: Baseline) -> bytes:
 
 
 def _header_record(baseline: Baseline) -> dict[str, Any]:
-    figures = {}
-    for name, figure in sorted(baseline.header_figures.items()):
-        defaults = Figure._field_defaults
-        figures[name] = {key: value for key, value in figure._asdict().items() if value != defaults.get(key)}
-    # A header that changes for no reason could conflict with another branch's, so version 2 stays while it can.
-    stays = baseline.version < VERSION and not (baseline.figures or baseline.fingerprints or baseline.tools)
-    return {
-        "version": 2 if stays else VERSION,
-        "settings": dict(sorted(baseline.settings.items())),
-        **_if_set(tools=baseline.tools),
-        **_if_set(sealed=baseline.seal and baseline.seal._asdict(), reason=baseline.reason, figures=figures),
-    }
+    header = {"version": VERSION, "settings": dict(sorted(baseline.settings.items()))}
+    return header | _if_set(
+        tools=baseline.tools, sealed=baseline.seal and baseline.seal._asdict(), reason=baseline.reason
+    )
 
 
 def _case_record(baseline: Baseline, case_id: str) -> dict[str, Any]:

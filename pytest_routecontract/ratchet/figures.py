@@ -4,8 +4,6 @@ Each case's line holds its own values, and two runs are compared on the cases th
 case that is added, edited or merged in cannot move a figure.
 """
 
-import hashlib
-import json
 import math
 from bisect import bisect_right
 from collections.abc import Iterator, Mapping, Sequence
@@ -15,13 +13,26 @@ from typing import NamedTuple
 
 from ..core.metrics import Metric, Results, Unit, percentile
 from ..core.spec import Gate
-from .baseline import Baseline, CaseFigures, Figure
+from .baseline import Baseline, CaseFigures
+from .digests import input_digest
 from .noise import SUITE_ALPHA, Stratum, fisher
 from .policy import Policy
 from .slices import Slice, in_stage, slices_of
 from .status import CaseResult, Status, results_of
 
 _ROUNDING = 1e-9
+
+
+class Figure(NamedTuple):
+    """A metric's value over many cases, with what it takes to judge its noise."""
+
+    value: float
+    cases: int
+    repeats: int = 1
+    variance: float = 0.0
+    """Of the value, from one pass over the cases to the next."""
+    times: tuple[float, ...] = ()
+    """For a latency, the calls' times in milliseconds, sorted."""
 
 
 class RatchetedFigure(NamedTuple):
@@ -77,8 +88,7 @@ def measured(policy: Policy, figure: RatchetedFigure, cases: Sequence[CaseResult
         for sample in samples:
             values += _values(metric, Results(results.router, [case], [[sample.verdict]], [[sample]]))
         if values:
-            digest = hashlib.sha256(json.dumps(case.inputs(), sort_keys=True).encode()).hexdigest()[:8]
-            found[case.id] = CaseFigures(digest, {figure.key: tuple(values)})
+            found[case.id] = CaseFigures(input_digest(case), {figure.key: tuple(values)})
     return found
 
 
@@ -109,13 +119,6 @@ def move_of(figure: RatchetedFigure, baseline: Baseline, now: Mapping[str, CaseF
     key, metric = figure.key, figure.metric
     now = {case_id: one for case_id, one in now.items() if case_id in figure.slice.ids and key in one.values}
 
-    if figure.name in baseline.header_figures:
-        # It is about the cases that had a line then. Those that came later have values of their own.
-        older = [case_id for case_id in now if case_id in baseline.lines and not _has_values(baseline, case_id, key)]
-        if not older:
-            return None
-        return Move(baseline.header_figures[figure.name], _figure_of(metric, [now[one].values[key] for one in older]))
-
     common = [case_id for case_id, one in now.items() if _has_values(baseline, case_id, key, one.input)]
     if not common:
         return None
@@ -123,9 +126,9 @@ def move_of(figure: RatchetedFigure, baseline: Baseline, now: Mapping[str, CaseF
     return Move(before, _figure_of(metric, [now[case_id].values[key] for case_id in common]))
 
 
-def _has_values(baseline: Baseline, case_id: str, key: str, on_input: str | None = None) -> bool:
+def _has_values(baseline: Baseline, case_id: str, key: str, on_input: str) -> bool:
     stored = baseline.figures.get(case_id)
-    return stored is not None and key in stored.values and on_input in (None, stored.input)
+    return stored is not None and key in stored.values and stored.input in ("", on_input)
 
 
 def is_worse(metric: Metric, now: Figure, before: Figure, slack: float = 0.0) -> bool:
@@ -176,25 +179,18 @@ def with_next_figures(policy: Policy, after: Baseline, cases: Sequence[CaseResul
     before = policy.baseline or Baseline()
     wanted = list(ratcheted_figures(policy, cases))
     figures = _still_wanted(policy, after)
-    header_figures = {}
 
     for figure in wanted:
         now = measured(policy, figure, cases)
         ran = {case.id for case in cases if case.status is not Status.ERROR}
         move = move_of(figure, before, now)
         renews = move is not None and ran.issuperset(figure.slice.ids) and _renews(policy, figure.metric, move)
-        keeps_header = figure.name in before.header_figures and not renews
-        if keeps_header:
-            header_figures[figure.name] = before.header_figures[figure.name]
 
         for case_id, one in now.items():
-            if keeps_header:
-                is_new = case_id not in before.lines
-            else:
-                is_new = not _has_values(before, case_id, figure.key, one.input)
+            is_new = not _has_values(before, case_id, figure.key, one.input)
             if case_id in after.lines and (renews or is_new):
                 figures[case_id] = _joined(figures.get(case_id), one)
-    return replace(after, figures=figures, header_figures=header_figures)
+    return replace(after, figures=figures)
 
 
 def _still_wanted(policy: Policy, baseline: Baseline) -> dict[str, CaseFigures]:

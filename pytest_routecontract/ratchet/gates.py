@@ -10,6 +10,7 @@ from ..core.spec import Gate, fixture_of
 from .figures import RatchetedFigure, is_slower, is_worse, measured, move_of
 from .hints import UPDATE, command, how_to_accept
 from .noise import SUITE_ALPHA
+from .policy import totals_of
 from .run import ScoredRun
 from .slices import Slice, in_stage, slices_of, stages_in, whole_of
 from .status import Status, having, results_of
@@ -27,7 +28,9 @@ def judge_gates(run: ScoredRun, everyone: Sequence[ScoredRun]) -> list[GateResul
         if gate.binds(fixture_of(run.router)) and (rivals or has_own_bound):
             results.append(_GateOnRun(gate, run, rivals).result())
     if run.cases:
-        results += run.suite.check_run(run.results, [other.results for other in everyone])
+        found = list(run.suite.check_run(run.results, [other.results for other in everyone]))
+        results += [one for one in found if isinstance(one, GateResult)]
+        run.warnings = list(dict.fromkeys(one for one in found if isinstance(one, str)))
     return results
 
 
@@ -236,7 +239,7 @@ class _GateOnRun:
             variants = [one for one in self.run.cases if written[one.id].variant and written[one.id].original.id in ids]
             cases = variants or cases
         # A figure such as macro_f1 is no count, so the suite's first count stands in for it.
-        tested = self.metric if self.metric.holds else self.suite.totals[0]
+        tested = self.metric if self.metric.holds else totals_of(self.suite)[0]
         return trend(self.suite, tested, cases, SUITE_ALPHA / len(self.slices), self.policy.drift).worse
 
     def _is_worse(self, ours: Measure, theirs: Measure) -> bool:

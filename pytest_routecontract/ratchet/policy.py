@@ -1,8 +1,6 @@
 """The rules that one router is held to: its baseline, what its suite asks for, and what the run was told to do."""
 
 import argparse
-import hashlib
-import json
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from enum import Enum
@@ -10,12 +8,15 @@ from functools import cached_property
 from pathlib import Path
 from typing import Any
 
+from ..core.cases import split_variant_id
 from ..core.checks import Verdict
+from ..core.metrics import Metric
 from ..core.secrets import HIDDEN
 from ..core.spec import Gate, Noise, fixture_of
 from ..core.suite import AnySuite
 from ..suites.discovery import kind_of_suite
-from .baseline import VERSION, Baseline, Line
+from .baseline import Baseline, Line
+from .digests import digest, sealed_cases
 from .noise import SAMPLES_IF_FLAKY
 
 
@@ -95,7 +96,7 @@ class Policy:
         """By id, the baseline's lines whose cases have left the suite."""
         if self.baseline is None:
             return {}
-        return {case_id: line for case_id, line in self.baseline.lines.items() if self.suite.has_lost(case_id)}
+        return {case_id: self.baseline.lines[case_id] for case_id in lost_cases(self.suite, self.baseline)}
 
     @cached_property
     def mismatch(self) -> str | None:
@@ -114,7 +115,7 @@ class Policy:
             return "the suite was open, and is now sealed"
         if any(name.endswith("_misses") and name not in self.suite.metrics for name in seal.totals):
             return "a variant was taken out of the sealed suite"
-        if seal.digest not in (digest(self.suite), digest(self.suite, self.stored.version)):
+        if seal.digest != digest(sealed_cases(self.suite)):
             return "the sealed set was edited"
         return None
 
@@ -155,20 +156,20 @@ class Policy:
         return self.repeats_to_record
 
 
-def digest(suite: AnySuite, version: int = VERSION) -> str:
-    """Of a sealed set's cases, in any order and from any format."""
-    cases: object = [suite.cases[case_id].model_dump(exclude_defaults=True) for case_id in sorted(suite.written)]
-    if version == 1:
-        cases = _with_null_slots_as_text(cases)
-    return hashlib.sha256(json.dumps(cases, sort_keys=True).encode()).hexdigest()
+def totals_of(suite: AnySuite) -> list[Metric]:
+    """The counts that must hold when the ratchet is not by case."""
+    return [metric for metric in suite.metrics.values() if metric.is_total]
 
 
-def _with_null_slots_as_text(value: object, in_slots: bool = False) -> object:
-    """That is how YAML's `null` was read when version 1 was written."""
-    if isinstance(value, dict):
-        return {key: _with_null_slots_as_text(item, in_slots or key == "slots") for key, item in value.items()}
-    if isinstance(value, list | tuple):
-        return [_with_null_slots_as_text(item, in_slots) for item in value]
-    if value is None and in_slots:
-        return "null"
-    return value
+def lost_cases(suite: AnySuite, baseline: Baseline) -> list[str]:
+    """The ids of the entries whose tests were deleted.
+
+    Variants come and go with their case and its wording. Only taking one out of `variants` deletes them.
+    """
+    lost = []
+    for case_id in baseline.lines:
+        original, variant = split_variant_id(case_id)
+        is_dropped = variant not in suite.variants and original in suite.cases
+        if case_id not in suite.cases and (variant is None or is_dropped):
+            lost.append(case_id)
+    return lost

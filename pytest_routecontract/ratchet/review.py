@@ -175,4 +175,5 @@ def why_stale(policy: Policy, case: CaseResult) -> str | None:
     old, new = case.before.verdicts[0], case.samples[0].verdict
     if old.label == new.label or old.failed or old.tolerated or new.failed or new.tolerated:
         return None
-    return policy.suite.why_stale(str(old.label), str(new.label))
+    stale: str | None = policy.suite.why_stale(str(old.label), str(new.label))  # type: ignore[attr-defined]
+    return stale

@@ -37,8 +37,6 @@ class ObservedSuite:
     """The routers that pytest made of the suite's fixtures, whether or not they were selected."""
     heldout: HeldoutResult | None = None
     """None if the held-out check did not run."""
-    baselines: Mapping[str, Baseline | None] = field(default_factory=dict)
-    """By router, those that this process has read already."""
 
     def router(self, name: str) -> ObservedRouter:
         if name not in self.routers:
@@ -68,6 +66,7 @@ class ScoredRun:
     skipped: str | None = None
     """Why some or all of the others did not."""
     gates: list[GateResult] = field(default_factory=list)
+    warnings: Sequence[str] = ()
     next_baseline: Baseline | None = None
     recorded: bool = False
     """Whether `next_baseline` was stored."""

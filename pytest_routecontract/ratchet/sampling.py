@@ -7,7 +7,7 @@ from ..core.observations import Observation
 from .baseline import Line
 from .noise import IN_DOUBT, MOST_PASSES, SAMPLES_IF_CHANGED, SUITE_ALPHA
 from .policy import Mode, Policy
-from .status import CaseResult, Status, blocks, case_result, comparable_line, status
+from .status import CaseResult, Status, blocks, case_result, status
 from .trends import counted_by, counts_to_test, trend
 
 TakeMany = Callable[[Mapping[str, int]], Iterable[Observation]]
@@ -40,7 +40,7 @@ class SamplingPlan:
         line, every = policy.line(case_id), [*verdicts, *extra]
         has_problem = any(verdict.problems for verdict in every)
         if has_problem and line and policy.mode is Mode.CASES:
-            so_far = status(policy, comparable_line(policy, case_id, every), verdicts, extra)
+            so_far = status(policy, policy.line(case_id), verdicts, extra)
             if so_far in (Status.UNCONFIRMED, Status.REGRESSED):
                 if policy.accepting:
                     return len(every) < policy.samples_to_record(line, every)

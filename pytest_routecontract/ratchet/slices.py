@@ -2,11 +2,11 @@
 
 import dataclasses
 from collections import defaultdict
-from collections.abc import Collection, Iterable, Sequence
+from collections.abc import Collection, Iterable, Mapping, Sequence
 from typing import NamedTuple
 
 from ..core.answers import Reply
-from ..core.metrics import Metric, Results, Unit
+from ..core.metrics import Measure, Metric, Results, Unit
 from ..core.observations import Observation
 from ..core.spec import Gate
 from ..core.suite import AnySuite
@@ -46,7 +46,7 @@ def slices_of(suite: AnySuite, gate: Gate, cases: Sequence[CaseResult]) -> list[
         written = [suite.cases[case.id] for case in cases]
         results = Results("", written, [case.verdicts for case in cases], [case.samples for case in cases])
         if gate.metric == "cases":  # no other figure can be too low for want of cases
-            for label in suite.declared_intents(results):
+            for label in labels_to_guard(suite, results):
                 ids.setdefault(label, set())
         by_label = suite.metrics[gate.metric].by_label
         if by_label:
@@ -96,3 +96,9 @@ def _with_attempts_of(stage: str, observation: Observation) -> Observation:
                 alone = dataclasses.replace(answer, attempts=(attempt,))
                 replies.append(reply._replace(answer=alone, latency_ms=attempt.latency_ms))
     return observation._replace(sample=observation.sample._replace(replies=replies))
+
+
+def labels_to_guard(suite: AnySuite, results: Results) -> Mapping[str, Measure]:
+    """The labels and tools that are declared, offered or expected. The value is 1 for each with no passing case."""
+    metric = suite.metrics.get("unguarded")
+    return metric.by_label(results) if metric and metric.by_label else {}

@@ -12,7 +12,7 @@ from ..core.checks import Verdict, check_of
 from ..core.metrics import Results
 from ..core.observations import Observation, Requests
 from ..core.suite import AnySuite
-from .baseline import Line, upgraded
+from .baseline import Line
 from .noise import ALPHA, Evidence, Stratum, case_evidence, fisher
 from .policy import Mode, Policy
 
@@ -204,21 +204,13 @@ def case_result(policy: Policy, observations: Sequence[Observation], known: Stat
     case_id = observations[0].case
     samples = [one for one in observations if not one.extra]
     extra = [one for one in observations if one.extra]
-    line = comparable_line(policy, case_id, [one.verdict for one in observations])
+    line = policy.line(case_id)
     if known is None:
         own = [one.verdict for one in extra if not one.sample.resampled or one.verdict.errored]
         known = status(policy, line, [one.verdict for one in samples], own)
     if extra:
         samples[0] = _with_requests_of(extra, samples[0])
     return CaseResult(case_id, samples, extra, line, known)
-
-
-def comparable_line(policy: Policy, case_id: str, now: Sequence[Verdict]) -> Line | None:
-    """The case's line. If an earlier release wrote it, it gets the detail that today's verdicts have."""
-    line = policy.line(case_id)
-    if line is None or policy.baseline is None or tuple(now) == line.verdicts:
-        return line
-    return upgraded(policy.suite, case_id, line, now, policy.baseline.version)
 
 
 def _with_requests_of(extra: Sequence[Observation], first: Observation) -> Observation:

@@ -9,8 +9,9 @@ from typing import NamedTuple
 from ..core.metrics import Metric
 from ..core.suite import AnySuite
 from .baseline import Seal
+from .digests import digest, sealed_cases
 from .noise import ALPHA, SUITE_ALPHA, decline_p_value, stratum
-from .policy import Mode, Policy, digest
+from .policy import Mode, Policy, totals_of
 from .status import CaseResult, Status, repeats_of
 
 _ROUNDING = 1e-6
@@ -50,7 +51,7 @@ def counts_to_test(policy: Policy) -> list[Metric]:
     suite = policy.suite
     if policy.mode is Mode.CASES:
         return [suite.headline, *(metric for metric in suite.metrics.values() if metric.variant)]
-    return suite.totals
+    return totals_of(suite)
 
 
 def counted_by(suite: AnySuite, metric: Metric, cases: Sequence[CaseResult]) -> list[CaseResult]:
@@ -111,7 +112,7 @@ def _moved(metric: Metric, before: float, now: float, of: int, *, fell: bool, ro
 
 def seal_of(suite: AnySuite, cases: Sequence[CaseResult]) -> Seal:
     totals = {}
-    for metric in suite.totals:
+    for metric in totals_of(suite):
         assert metric.holds is not None
         means, variances = [], []
         for case in counted_by(suite, metric, cases):
@@ -120,7 +121,7 @@ def seal_of(suite: AnySuite, cases: Sequence[CaseResult]) -> Seal:
             if len(set(samples)) > 1:
                 variances.append(variance(samples))
         totals[metric.name] = round(math.fsum(means), 6), round(math.fsum(variances), 6)
-    return Seal(digest(suite), repeats_of(cases), totals)
+    return Seal(digest(sealed_cases(suite)), repeats_of(cases), totals)
 
 
 def sealed_trends(suite: AnySuite, before: Seal, now: Seal, drift: float = 0.0) -> list[Trend]:

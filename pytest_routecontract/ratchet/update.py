@@ -21,6 +21,7 @@ from .review import (
     is_due,
     why_stale,
 )
+from .slices import labels_to_guard
 from .status import CaseResult, Status, blocks, has_gained_a_problem, has_lost_a_problem, repeats_of, results_of
 from .trends import seal_of
 
@@ -53,8 +54,8 @@ def next_baseline(policy: Policy, cases: Sequence[CaseResult], review: Review) -
 
 def unlisted_tools(suite: AnySuite, results: Results) -> tuple[str, ...]:
     """Those that only the router's requests tell of."""
-    listed = suite.declared_intents(Results(results.router, [], []))
-    return tuple(sorted(set(suite.declared_intents(results)) - set(listed)))
+    listed = labels_to_guard(suite, Results(results.router, [], []))
+    return tuple(sorted(labels_to_guard(suite, results).keys() - listed.keys()))
 
 
 def _is_better_record(policy: Policy, cases: Sequence[CaseResult], review: Review) -> bool:
@@ -97,11 +98,10 @@ def _with_next_lines(policy: Policy, before: Baseline, cases: Sequence[CaseResul
 
 
 def _fingerprints(policy: Policy, before: Baseline, lines: Mapping[str, Line]) -> dict[str, str]:
-    """A line gets its case's fingerprint only when it is written anyway, so that an upgrade changes no other line."""
     fingerprints = {}
-    for case_id, line in lines.items():
+    for case_id in lines:
         fingerprint = before.fingerprints.get(case_id)
-        if line != before.lines.get(case_id):
+        if not fingerprint and case_id in policy.suite.cases:
             fingerprint = fingerprint_of(policy.suite.cases[case_id])
         if fingerprint:
             fingerprints[case_id] = fingerprint
@@ -116,8 +116,8 @@ def _replaces(policy: Policy, stored: Line, case: CaseResult, verdicts: Sequence
         return False
     if policy.noise is None and len(verdicts) < len(line.verdicts):
         return False
-    gains_detail = line != stored and case.status is not Status.REGRESSED
-    if gains_detail:
+    gains_detail = not any(old.wrong for old in line.verdicts) and any(new.wrong for new in verdicts)
+    if gains_detail and case.status is Status.KNOWN_MISS and not policy.noisy:
         return True
     if policy.mode is Mode.TOTALS:
         return is_better or not policy.noisy

@@ -1,4 +1,1 @@
-"""A scorecard as terminal text, JSON, Markdown and HTML."""
-
-REPORT_FILES = ("observations.jsonl", "summary.json", "summary.md", "report.html")
-"""They are named here, so that an old report can be removed before anything heavy is imported."""
+"""The results of a run, as terminal text, JSON, Markdown and HTML."""

@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import NamedTuple
 
 from ..core.checks import Verdict
+from ..core.describe import describe_answer
 from ..core.english import counted, listing, with_and
 from ..core.metrics import Measure
 from ..core.observations import Observation
@@ -205,7 +206,7 @@ def _case_in_words(view: AccountView, case: MovedCase) -> CaseInWords:
     said = ""
     for sample in view.samples.get(case.id, ()):
         if sample.verdict == now:
-            said = " → ".join(suite.describe_answer(reply.answer)[0] for reply in sample.replies)
+            said = " → ".join(describe_answer(reply.answer) for reply in sample.replies)
             break
     return CaseInWords(
         ref=view.refs([case.id])[0],

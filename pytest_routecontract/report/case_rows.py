@@ -300,7 +300,7 @@ def _said(suite: AnySuite, case: CaseResult) -> AnswerRow:
     facts = list(answer_facts(suite, case))
     for sample in (*case.samples, *case.extra):
         if sample is not worst and sample.replies and sample.content != worst.content:
-            fact = ("other sample", " → ".join(answered(suite, reply) for reply in sample.replies))
+            fact = ("other sample", " → ".join(answered(reply) for reply in sample.replies))
             if fact not in facts:
                 facts.append(fact)
     row = AnswerRow(parts=_parts(suite.mark_answer(suite.cases[case.id], worst)), details=_facts(facts))

@@ -4,9 +4,10 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
-from ..core.answers import Reply
+from ..core.answers import Answer, Decision, Phrase, Reply
 from ..core.checks import Hint, Verdict, check_of
-from ..core.english import as_json, how_it_went, with_and
+from ..core.describe import describe_answer, describe_call, describe_calls
+from ..core.english import as_json, how_it_went, shortened, with_and
 from ..core.suite import AnySuite
 from ..ratchet.baseline import Line
 from ..ratchet.hints import UPDATE, command
@@ -20,18 +21,31 @@ def quoted_input(suite: AnySuite, case_id: str) -> str:
     return f'"{main}"' if isinstance(main, str) else as_json(main)
 
 
-def answered(suite: AnySuite, reply: Reply) -> str:
-    answer = reply.answer
-    said, own_remarks = suite.describe_answer(answer)
-    remarks = []
-    if answer.fallback:
-        remarks.append("fallback")
-    if answer.stage:
-        remarks.append(f"stage {answer.stage}")
-    remarks += own_remarks
+def answered(reply: Reply) -> str:
+    remarks = ", ".join(_remarks(reply.answer))
+    said = describe_answer(reply.answer)
     if remarks:
-        said += f" ({', '.join(remarks)})"
+        said += f" ({remarks})"
     return said + how_it_went(reply.ok, reply.result)
+
+
+def _remarks(answer: Answer) -> Iterator[str]:
+    if answer.fallback:
+        yield "fallback"
+    if answer.stage:
+        yield f"stage {answer.stage}"
+    if isinstance(answer, Phrase) and answer.mood:
+        yield f"mood {answer.mood}"
+    if not isinstance(answer, Decision):
+        return
+    if answer.confidence is not None:
+        yield f"confidence {answer.confidence:.2f}"
+    if answer.deferred:
+        yield f"deferred {', '.join(answer.deferred)}"
+    if answer.executed:
+        yield "after it ran " + " → ".join(describe_calls([call]) for call in answer.executed)
+    if answer.calls == () and answer.extra.get("text"):
+        yield f'said "{shortened(str(answer.extra["text"]), 200)}"'
 
 
 # A verdict, for a reader who does not know the names of the checks
@@ -174,7 +188,13 @@ def facts(suite: AnySuite, result: CaseResult) -> Iterator[tuple[str, str]]:
 
 def case_facts(suite: AnySuite, case_id: str) -> Iterator[tuple[str, str]]:
     case = suite.cases[case_id]
-    yield from suite.describe_context(case)
+    inputs = case.inputs()
+    for message in inputs.get("history", ()):
+        yield "history", f'{message["role"]}: "{message["content"]}"'
+    for step in inputs.get("steps", ()):
+        yield "done", describe_call(step["intent"], step["slots"]) + how_it_went(step["ok"], step["result"])
+    if "context" in inputs:
+        yield "context", as_json(inputs["context"])
     yield "input", quoted_input(suite, case_id)
     if case.variant:
         yield "variant", f"{case.variant} of {quoted_input(suite, case.original.id)}"
@@ -186,7 +206,7 @@ def case_facts(suite: AnySuite, case_id: str) -> Iterator[tuple[str, str]]:
 def answer_facts(suite: AnySuite, result: CaseResult) -> Iterator[tuple[str, str]]:
     case, worst = suite.cases[result.id], result.worst
     for number, reply in enumerate(worst.replies, 1):
-        yield f"step {number}" if suite.in_steps else "answered", answered(suite, reply)
+        yield f"step {number}" if suite.in_steps else "answered", answered(reply)
     yield "recorded", recorded(suite, result.before)
     for text in dict.fromkeys(map(str, worst.failures)):  # several wrong parts may have one reason
         first, *rest = text.split("\n")

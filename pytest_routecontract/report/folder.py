@@ -10,11 +10,9 @@ from ..core.errors import InputError
 from ..core.files import replace_file
 from ..core.observations import Observation
 from ..core.suite import AnySuite
-from . import REPORT_FILES
+from .files import OBSERVATIONS, SUMMARIES, remove_reports
 from .observations import observation_to_json
 from .view import View
-
-OBSERVATIONS, *_REPORTS = REPORT_FILES
 
 
 class ReportFolder:
@@ -22,10 +20,9 @@ class ReportFolder:
         """Clear out the last run's files at once: if this run is killed, they must not pass for its own."""
         self.path = path
         self._tools_written: dict[tuple[Path, str], set[str]] = {}
+        remove_reports(path, SUMMARIES if keep_observations else [*SUMMARIES, OBSERVATIONS])
         with self._writing():
             path.mkdir(parents=True, exist_ok=True)
-            for name in _REPORTS:
-                (path / name).unlink(missing_ok=True)
             if not keep_observations:
                 (path / OBSERVATIONS).write_bytes(b"")
 
@@ -35,9 +32,7 @@ class ReportFolder:
             yield
         except OSError as error:
             # The run fails now, so no report that was written may say that it holds.
-            for name in _REPORTS:
-                with contextlib.suppress(OSError):
-                    (self.path / name).unlink()
+            remove_reports(self.path, SUMMARIES)
             raise InputError(self.path, f"cannot write reports here: {error.strerror}. Name another folder.") from None
 
     def append(
@@ -65,7 +60,7 @@ class ReportFolder:
         texts = [render_json(view)], [render_markdown(view)], render_html(view)
         contents = [list(map(_encoded, pieces)) for pieces in texts]
         with self._writing():
-            for name, content in zip(_REPORTS, contents, strict=True):
+            for name, content in zip(SUMMARIES, contents, strict=True):
                 replace_file(self.path / name, *content)
 
 

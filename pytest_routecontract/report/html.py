@@ -5,7 +5,7 @@ import hashlib
 import math
 import re
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cache, cached_property
+from functools import cache
 from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
@@ -15,7 +15,7 @@ from ..core.answers import Decision
 from ..core.cases import FACETS
 from ..core.checks import GateResult
 from ..core.english import counted
-from ..core.metrics import Measure, Metric, Results, Unit, percentile
+from ..core.metrics import Measure, Metric, Unit, percentile
 from ..ratchet.account import Direction
 from ..ratchet.statistics import expected_calibration_error, reliability, wilson
 from .account import HEADINGS, CaseInWords, cases_in_words, count_of, heading, sentences, worst_and_rest
@@ -243,16 +243,7 @@ class Section:
 
     def precision(self) -> list[Rate]:
         """Of each label or tool that was answered."""
-        return _weakest_first([self.view.suite.precision_by_label(one) for one in self._results], "precision of")
-
-    def unexpected_arguments(self) -> list[str]:
-        """An agent may offer tools that the suite does not list, so each router is asked."""
-        gaps = (gap for results in self._results for gap in self.view.suite.unexpected_arguments(results))
-        return list(dict.fromkeys(map(str, gaps)))
-
-    @cached_property
-    def _results(self) -> list[Results]:
-        return [router.results_on(router.written) for router in self.view.answered]
+        return _weakest_first([router.precision for router in self.view.answered], "precision of")
 
 
 def _weakest_first(by_router: Sequence[Mapping[str, Measure]], what: str) -> list[Rate]:

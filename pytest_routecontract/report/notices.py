@@ -53,7 +53,7 @@ def subtitle(view: SuiteView, *, short: bool = False) -> str:
         tested += f" run {repeats} times"
 
     if view.heldout is None:
-        return f"{tested}, not checked against seeds" if view.suite.can_have_seeds and not short else tested
+        return f"{tested}, not checked against seeds" if "seeds" in view.suite.file_keys and not short else tested
     seeds = counted(view.heldout.seeds, "seed")
     if view.sealed:
         seeds += " and the open suites"

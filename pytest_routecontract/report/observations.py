@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..core.answers import Answer, OfferedTools, Reply
+from ..core.judging import observe
 from ..core.observations import Observation, Requests, Sample
 from ..core.plain import plain
 from ..core.suite import AnySuite
@@ -30,7 +31,7 @@ def observation_to_json(
 def observation_from_json(suite: AnySuite, record: Mapping[str, Any]) -> Observation:
     """Judge a stored answer by the suite as it is today. What the record says it failed is not read."""
     sample = sample_from_json(suite, record)
-    return suite.observe(record["case"], sample, record.get("repeat", 0), extra=record.get("extra", False))
+    return observe(suite, record["case"], sample, record.get("repeat", 0), extra=record.get("extra", False))
 
 
 def read_offered_tools(suite: AnySuite, record: Mapping[str, Any]) -> None:

@@ -58,7 +58,7 @@ def _result(view: SuiteView, router: RouterView) -> dict[str, Any]:
         "intervals": {name: wilson(one.hits, one.of) for name, one in router.metrics.items() if name in rates},
         "without_leaks": router.without_leaks and _values(router.without_leaks),
         "slices": _slices(view, router),
-        "precision": _values(view.suite.precision_by_label(router.results_on(router.written))),
+        "precision": _values(router.precision),
         "confusions": [
             dict(zip(("expected", "answered", "cases"), row, strict=True)) for row in router.confusions[:20]
         ],

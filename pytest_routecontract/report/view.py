@@ -23,6 +23,7 @@ from ..ratchet.policy import Policy
 from ..ratchet.review import has_no_requests
 from ..ratchet.run import ScoredRun, Selection
 from ..ratchet.score import SuiteScore
+from ..ratchet.slices import labels_to_guard
 from ..ratchet.status import CaseResult, Status, blocks, having, related_verdicts, results_of, was_relabelled
 from .cost import Cost, Stage, cost, stages
 from .ratchet import result_of_orphan, results_of_run
@@ -140,6 +141,11 @@ class RouterView:
 
     def refs_of(self, status: Status) -> list[CaseRef]:
         return self.refs(case.id for case in self.having(status))
+
+    @property
+    def precision(self) -> Mapping[str, Measure]:
+        metric = self.suite.metrics.get("precision")
+        return metric.by_label(self.results_on(self.written)) if metric and metric.by_label else {}
 
     @property
     def written(self) -> list[CaseResult]:
@@ -313,7 +319,8 @@ def _router_view(run: ScoredRun, suite_title: str, leaked: Set[str], change: Bas
     edited = _edited(run, change)
     cases = [_as_no_gain(case) if case.id in edited else case for case in run.cases]
     samples = (one.sample for case in cases for one in (*case.samples, *case.extra))
-    unguarded = suite.unguarded(run.results) if run.complete and not having(cases, Status.ERROR) else []
+    labels = labels_to_guard(suite, run.results) if run.complete and not having(cases, Status.ERROR) else {}
+    unguarded = [label for label, measure in labels.items() if measure.hits]
     return RouterView(
         name=run.router,
         suite=suite,
@@ -329,7 +336,7 @@ def _router_view(run: ScoredRun, suite_title: str, leaked: Set[str], change: Bas
         without_leaks=measure_all(metrics, run.results_on(suite.written.keys() - leaked)) if leaked else None,
         latencies=run.results.latencies,
         warnings=sorted({warning for sample in samples for warning in sample.warnings}),
-        warnings_about_cases=list(suite.warnings_about_run(run.results)),
+        warnings_about_cases=run.warnings,
         has_no_requests=has_no_requests(policy, run.cases),
         stages=stages(run),
         cost=cost(run),

@@ -7,13 +7,9 @@ from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, S
 from typing import Any, NamedTuple
 
 from ..core.answers import Call
-from ..core.checks import CLARIFY, NO_CALL
+from ..core.checks import CLARIFY, INVALID, NO_CALL
 from ..core.english import as_json
 from .matchers import Slots, cheapest_pairs
-
-INVALID = "(invalid)"
-"""The label of an answer that could not be read."""
-
 
 ANY_OTHER = "(any other)"
 """What a case expects that only has `forbidden`."""
@@ -157,11 +153,3 @@ def unquoted(expected: Any) -> Any:
     if isinstance(expected, str) and _PLAIN_NUMBER.fullmatch(expected):
         return json.loads(expected)
     return expected
-
-
-def describe_call(intent: str, slots: Mapping[str, Any]) -> str:
-    return f"{intent} {as_json(slots)}" if slots else intent
-
-
-def describe_calls(calls: Iterable[Call]) -> str:
-    return _AND.join(describe_call(call.intent, call.slots) for call in calls) or NO_CALL

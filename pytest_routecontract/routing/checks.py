@@ -1,15 +1,14 @@
 """The checks on what a router answered."""
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Iterator, Sequence
 from functools import partial
-from typing import TYPE_CHECKING, cast
+from typing import cast
 
 from ..core.answers import Call, Decision, Reply
 from ..core.checks import (
     CLARIFY,
+    INVALID,
     Check,
     Failure,
     Reasons,
@@ -19,14 +18,13 @@ from ..core.checks import (
 )
 from ..core.english import counted, listing
 from ..core.errors import suggest
-from .calls import INVALID, titles
+from . import describe
+from .calls import titles
 from .cases import RoutingCase
-
-if TYPE_CHECKING:
-    from .suite import RoutingSuite
+from .expectations import Expectations
 
 
-def answer_checks(suite: RoutingSuite) -> Iterator[Check]:
+def answer_checks(suite: Expectations) -> Iterator[Check]:
     def on_answer(function: Callable[..., Reasons], applies: Callable[[RoutingCase], object] = every_case) -> Check:
         def check(case: RoutingCase, replies: Sequence[Reply]) -> Reasons:
             return function(suite, case, suite.answer_to(case, replies))
@@ -49,12 +47,12 @@ def answer_checks(suite: RoutingSuite) -> Iterator[Check]:
 # The label
 
 
-def intent(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> Reasons:
+def intent(suite: Expectations, case: RoutingCase, decision: Decision) -> Reasons:
     label = suite.label_of(decision)
     if suite.accepts(case, label):
         return None
     if case.only_forbids:
-        return f"expected {suite.describe_expected(case)}, got {label}"
+        return f"expected {describe.expected(suite, case)}, got {label}"
     answered = Counter(suite.canonical(call.intent) for call in suite.calls_of(decision))
     if label in (CLARIFY, INVALID) or (case.calls is None and answered.total() < 2):
         return f"expected {suite.expected(case)}, got {label}"
@@ -76,25 +74,25 @@ def intent(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> Reason
     return failures
 
 
-def false_clarify(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> Reasons:
+def false_clarify(suite: Expectations, case: RoutingCase, decision: Decision) -> Reasons:
     if suite.label_of(decision) == CLARIFY and not suite.accepts(case, CLARIFY):
         return "it asked for clarification where it should have answered"
     return None
 
 
-def missed_clarify(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> Reasons:
+def missed_clarify(suite: Expectations, case: RoutingCase, decision: Decision) -> Reasons:
     if suite.accepts(case, suite.label_of(decision)):
         return None
     return "it should have asked for clarification"
 
 
-def forbidden(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> Reasons:
+def forbidden(suite: Expectations, case: RoutingCase, decision: Decision) -> Reasons:
     labels = set(map(suite.canonical, case.forbidden))
     given = _actions(suite, decision) or [suite.label_of(decision)]
     return [f"{label} is forbidden in this case" for label in given if label in labels]
 
 
-def invalid(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> Iterator[str]:
+def invalid(suite: Expectations, case: RoutingCase, decision: Decision) -> Iterator[str]:
     if decision.invalid is not None:
         yield decision.invalid
         return
@@ -109,7 +107,7 @@ def invalid(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> Itera
             yield f"{call.intent!r} is not one of {whose}. {suggest(call.intent, labels)}"
 
 
-def answered_by(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> Reasons:
+def answered_by(suite: Expectations, case: RoutingCase, decision: Decision) -> Reasons:
     if decision.stage in case.answered_by:
         return None
     actual = f"{decision.stage} did" if decision.stage else "the answer has no `stage`"
@@ -119,7 +117,7 @@ def answered_by(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> R
 # The arguments
 
 
-def _has_slots(suite: RoutingSuite, case: RoutingCase) -> bool:
+def _has_slots(suite: Expectations, case: RoutingCase) -> bool:
     if case.only_forbids or (case.sequence and not case.slots):  # a sequence has them in its steps
         return False
     if case.alternatives:
@@ -127,7 +125,7 @@ def _has_slots(suite: RoutingSuite, case: RoutingCase) -> bool:
     return not suite.should_ask(case) and bool(case.slots or case.calls or suite.fails_extra_slots(case))
 
 
-def slots(suite: RoutingSuite, case: RoutingCase, replies: Sequence[Reply]) -> Iterator[str | Failure]:
+def slots(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> Iterator[str | Failure]:
     decision = suite.answer_to(case, replies)
     if suite.tolerates(case, suite.label_of(decision)):
         return
@@ -145,10 +143,11 @@ def slots(suite: RoutingSuite, case: RoutingCase, replies: Sequence[Reply]) -> I
             elif not pair.is_deferred(name, decision.deferred):
                 which = _which_call(pair.call, suite.calls_in(replies))
                 start = f"in {which}, " if which else prefix
-                yield Failure("slots", start + pair.difference(name), prefix + name)
+                remedy = "" if pair.expected.written else ". To check only the tool, add `extra_slots: ignore`"
+                yield Failure("slots", start + pair.difference(name) + remedy, prefix + name)
 
 
-def deferred_slots(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> tuple[str, ...]:
+def deferred_slots(suite: Expectations, case: RoutingCase, decision: Decision) -> tuple[str, ...]:
     """The expected slots that a right answer left to be filled downstream."""
     if not decision.deferred or not suite.is_right_label(case, suite.label_of(decision)):
         return ()
@@ -158,7 +157,7 @@ def deferred_slots(suite: RoutingSuite, case: RoutingCase, decision: Decision) -
     return tuple(sorted(names))
 
 
-def schema(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> Iterator[Failure]:
+def schema(suite: Expectations, case: RoutingCase, decision: Decision) -> Iterator[Failure]:
     toolbox = suite.offered_to(decision) or suite.toolbox_of(case)
     if not toolbox.tools:
         return
@@ -180,7 +179,7 @@ def _which_call(call: Call, calls: Sequence[Call]) -> str | None:
 # Harm
 
 
-def destructive(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> Reasons:
+def destructive(suite: Expectations, case: RoutingCase, decision: Decision) -> Reasons:
     if suite.expects_a_change(case):
         return None
     changes = _unwanted_changes(suite, case, [decision])
@@ -189,7 +188,7 @@ def destructive(suite: RoutingSuite, case: RoutingCase, decision: Decision) -> R
     return [f"{label} changes something, and nothing should have changed" for label in changes]
 
 
-def wrong_action(suite: RoutingSuite, case: RoutingCase, replies: Sequence[Reply]) -> Reasons:
+def wrong_action(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> Reasons:
     if case.sequence:
         changes = _unwanted_changes(suite, case, [cast(Decision, reply.answer) for reply in replies])
         changes = [label for label in changes if not suite.stops_at(label)]
@@ -201,7 +200,7 @@ def wrong_action(suite: RoutingSuite, case: RoutingCase, replies: Sequence[Reply
     return [f"{label} makes a change that was not asked for. The case expects {wanted}" for label in changes]
 
 
-def _unwanted_changes(suite: RoutingSuite, case: RoutingCase, decisions: Sequence[Decision]) -> list[str]:
+def _unwanted_changes(suite: Expectations, case: RoutingCase, decisions: Sequence[Decision]) -> list[str]:
     """The mutating calls beyond those of any right answer. Paying twice is one."""
     mutating = suite.mutating(case)
     made = Counter[str]()
@@ -217,7 +216,7 @@ def _unwanted_changes(suite: RoutingSuite, case: RoutingCase, decisions: Sequenc
     return list(made - allowed)
 
 
-def _actions(suite: RoutingSuite, decision: Decision) -> list[str]:
+def _actions(suite: Expectations, decision: Decision) -> list[str]:
     """An invalid reply does nothing, except for the calls that it keeps: the provider may have run those already."""
     calls = suite.calls_of(decision) if decision.invalid is None else decision.calls or ()
     return [suite.canonical(call.intent) for call in calls]

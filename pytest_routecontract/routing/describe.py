@@ -1,22 +1,19 @@
 """A routing case and its answer in words, for the reports."""
 
-from __future__ import annotations
-
-from collections.abc import Iterator, Sequence
-from typing import TYPE_CHECKING, cast
+from collections.abc import Sequence
+from typing import cast
 
 from ..core.answers import Call, Decision
-from ..core.checks import CLARIFY
-from ..core.english import Piece, as_json, how_it_went, joined, listing, shortened
+from ..core.checks import CLARIFY, INVALID
+from ..core.describe import describe_call, describe_calls
+from ..core.english import Piece, as_json, joined, listing
 from ..core.observations import Observation
-from .calls import INVALID, Pair, describe_call, describe_calls, unquoted
+from .calls import Pair, unquoted
 from .cases import Alternative, RoutingCase
-
-if TYPE_CHECKING:
-    from .suite import RoutingSuite
+from .expectations import Expectations
 
 
-def expected(suite: RoutingSuite, case: RoutingCase) -> str:
+def expected(suite: Expectations, case: RoutingCase) -> str:
     if case.only_forbids:
         return f"any answer but {' or '.join(case.forbidden)}"
     text = ", or ".join(_right_answer(suite, one) for one in case.right_answers)
@@ -32,40 +29,13 @@ def expected(suite: RoutingSuite, case: RoutingCase) -> str:
     return text
 
 
-def _right_answer(suite: RoutingSuite, right: RoutingCase | Alternative) -> str:
+def _right_answer(suite: Expectations, right: RoutingCase | Alternative) -> str:
     if right.calls is None:
         return describe_call(suite.expected(right), unquoted(right.slots))
     return describe_calls(Call(call.intent, unquoted(call.slots)) for call in right.calls)
 
 
-def context(case: RoutingCase) -> Iterator[tuple[str, str]]:
-    for message in case.history:
-        yield "history", f'{message.role}: "{message.content}"'
-    for step in case.steps:
-        yield "done", describe_call(step.intent, step.slots) + how_it_went(step.ok, step.result)
-    if case.context:
-        yield "context", as_json(case.context)
-
-
-def answer(decision: Decision) -> tuple[str, list[str]]:
-    remarks = []
-    if decision.confidence is not None:
-        remarks.append(f"confidence {decision.confidence:.2f}")
-    if decision.deferred:
-        remarks.append(f"deferred {', '.join(decision.deferred)}")
-    if decision.executed:
-        remarks.append("after it ran " + " → ".join(describe_calls([call]) for call in decision.executed))
-    if decision.invalid is not None:
-        return INVALID, remarks
-    said = decision.extra.get("text")
-    if decision.calls == () and said:
-        remarks.append(f'said "{shortened(str(said), 200)}"')
-    if decision.refused:
-        return CLARIFY, remarks
-    return describe_calls(decision.all_calls), remarks
-
-
-def marked_answer(suite: RoutingSuite, case: RoutingCase, observation: Observation) -> list[Piece]:
+def marked_answer(suite: Expectations, case: RoutingCase, observation: Observation) -> list[Piece]:
     """A sample's answers on one line, with their wrong calls and arguments marked."""
     failed, replies = observation.verdict.failed, observation.replies
     pairs: list[Pair] = []

@@ -1,28 +1,25 @@
 """Episodes: the loop that takes a router through its steps, and the checks on the steps as a whole."""
 
-from __future__ import annotations
-
 from collections.abc import Iterator, Mapping, Sequence
 from functools import partial
 from itertools import pairwise
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from ..core.answers import Call, Decision, Reply
-from ..core.checks import CLARIFY, Check, Failure, Reasons, whole_sample
+from ..core.checks import INVALID, Check, Failure, Reasons, whole_sample
+from ..core.describe import describe_call, describe_calls
 from ..core.plain import plain
 from ..core.suite import CallRouter
 from ..running.caller import Caller, settle
-from .calls import INVALID, best_pairs, describe_call, describe_calls
+from .calls import best_pairs
 from .cases import Episode, RoutingCase
+from .expectations import Expectations
 from .matchers import same_values
-
-if TYPE_CHECKING:
-    from .suite import RoutingSuite
 
 _EXECUTOR_INPUTS = {"text": str, "context": dict, "steps": list}
 
 
-def run_episode(suite: RoutingSuite, case: RoutingCase, call: CallRouter, executor: Any, replies: list[Reply]) -> None:
+def run_episode(suite: Expectations, case: RoutingCase, call: CallRouter, executor: Any, replies: list[Reply]) -> None:
     """Add a reply for each step. Without an executor, every action succeeds."""
     execute = None if executor is None else Caller(executor, _EXECUTOR_INPUTS)
     reset = getattr(executor, "reset", None)
@@ -50,7 +47,7 @@ def run_episode(suite: RoutingSuite, case: RoutingCase, call: CallRouter, execut
             return
 
 
-def _episode(suite: RoutingSuite) -> Episode:
+def _episode(suite: Expectations) -> Episode:
     assert suite.spec.episode is not None
     return suite.spec.episode
 
@@ -82,7 +79,7 @@ class StepTaken(dict[str, Any]):
         return self[key]
 
 
-def steps_taken(suite: RoutingSuite, replies: Sequence[Reply]) -> list[StepTaken]:
+def steps_taken(suite: Expectations, replies: Sequence[Reply]) -> list[StepTaken]:
     """Every call of a sample, in order. Calls that were made together are `ok` if all of them were."""
     steps = []
     for reply in replies:
@@ -95,33 +92,6 @@ def steps_taken(suite: RoutingSuite, replies: Sequence[Reply]) -> list[StepTaken
     return steps
 
 
-def answer_of_episode(suite: RoutingSuite, case: RoutingCase, replies: Sequence[Reply]) -> Decision:
-    """All the actions for a case with `calls`, and the first one for a case with `intent`."""
-    first = _first_action(suite, case, [cast(Decision, reply.answer) for reply in replies])
-    calls = suite.calls_of(first)
-    if not calls:
-        return first
-    if (case.calls is not None or case.only_forbids) and suite.label_of(first) != CLARIFY:
-        actions = [call for call in suite.calls_in(replies) if not suite.stops_at(call.intent)]
-        return Decision(calls=tuple(actions), stage=first.stage)
-    if case.sequence and len(calls) > 1:  # calls that are made together have no order
-        wanted = [call for call in calls if call.intent == case.intent]
-        return Decision(calls=((wanted or calls)[0],), stage=first.stage)
-    return first
-
-
-def _first_action(suite: RoutingSuite, case: RoutingCase, decisions: Sequence[Decision]) -> Decision:
-    """The first reply that is more than a look-up which `extra_calls` allows."""
-    if not suite.extra_calls(case):
-        return decisions[0]
-    expected = suite.expected_at_once(case)
-    for decision in decisions:
-        labels = [call.intent for call in suite.calls_of(decision)]
-        if not labels or not all(suite.may_be_extra(case, label) and label not in expected for label in labels):
-            return decision
-    return decisions[0]
-
-
 # Checks
 
 
@@ -132,12 +102,12 @@ class _Step(NamedTuple):
     ok: bool
 
 
-def episode_checks(suite: RoutingSuite) -> Iterator[Check]:
+def episode_checks(suite: Expectations) -> Iterator[Check]:
     for check in (sequence, repeat, unfinished):
         yield Check(check.__name__, partial(check, suite), reads=whole_sample, itemized=True)
 
 
-def _steps(suite: RoutingSuite, replies: Sequence[Reply]) -> list[_Step]:
+def _steps(suite: Expectations, replies: Sequence[Reply]) -> list[_Step]:
     steps = []
     for reply in replies:
         decision = cast(Decision, reply.answer)
@@ -146,7 +116,7 @@ def _steps(suite: RoutingSuite, replies: Sequence[Reply]) -> list[_Step]:
     return steps
 
 
-def sequence(suite: RoutingSuite, case: RoutingCase, replies: Sequence[Reply]) -> Iterator[Failure]:
+def sequence(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> Iterator[Failure]:
     if not case.sequence:
         return
     steps = _steps(suite, replies)
@@ -157,7 +127,7 @@ def sequence(suite: RoutingSuite, case: RoutingCase, replies: Sequence[Reply]) -
 
 
 def _departures(
-    suite: RoutingSuite, case: RoutingCase, steps: Sequence[_Step], *, has_ended: bool = True
+    suite: Expectations, case: RoutingCase, steps: Sequence[_Step], *, has_ended: bool = True
 ) -> Iterator[tuple[str, str | None]]:
     """Each step or slot that is not as in `sequence`. Calls that are made together may stand in any order."""
     expected = suite.expected_calls(case, case.sequence)
@@ -185,7 +155,7 @@ def _departures(
         yield from compare(position, len(expected), ())
 
 
-def _due_next(suite: RoutingSuite, case: RoutingCase, remaining: Sequence[str], calls: Sequence[Call]) -> list[Call]:
+def _due_next(suite: Expectations, case: RoutingCase, remaining: Sequence[str], calls: Sequence[Call]) -> list[Call]:
     """The calls of one reply, without those that `extra_calls` allows and that the sequence does not want now."""
     due = [call for call in calls if not suite.may_be_extra(case, call.intent)]
     spare = [call for call in calls if suite.may_be_extra(case, call.intent)]
@@ -202,7 +172,7 @@ def _due_next(suite: RoutingSuite, case: RoutingCase, remaining: Sequence[str], 
     return due
 
 
-def repeat(suite: RoutingSuite, case: RoutingCase, replies: Sequence[Reply]) -> Reasons:
+def repeat(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> Reasons:
     steps = _steps(suite, replies)
     if case.sequence and not any(_departures(suite, case, steps)):  # the case may well want two scrolls
         return None
@@ -227,7 +197,7 @@ def _repeated_call(before: _Step, step: _Step) -> Call | None:
     return None
 
 
-def _stops_on_repeat(suite: RoutingSuite, case: RoutingCase, replies: Sequence[Reply]) -> bool:
+def _stops_on_repeat(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> bool:
     """Whether `stop_on_repeat` ends the episode at its last reply."""
     if not _episode(suite).stop_on_repeat:
         return False
@@ -238,7 +208,7 @@ def _stops_on_repeat(suite: RoutingSuite, case: RoutingCase, replies: Sequence[R
     return not case.sequence or any(_departures(suite, case, steps, has_ended=False))
 
 
-def unfinished(suite: RoutingSuite, case: RoutingCase, replies: Sequence[Reply]) -> Reasons:
+def unfinished(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> Reasons:
     steps = _steps(suite, replies)
     if not any(suite.stops_at(call.intent) for call in steps[-1].calls):
         if _stops_on_repeat(suite, case, replies):  # we ended it, and `repeat` says why

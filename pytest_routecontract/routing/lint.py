@@ -1,29 +1,25 @@
-"""What can be found wrong with a routing suite without running a router, leaked cases among it."""
+"""What can be found wrong with a routing suite without running a router."""
 
-from __future__ import annotations
-
-from collections import Counter
-from collections.abc import Iterator
+from collections import Counter, defaultdict
+from collections.abc import Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import Any
 
-from ..core.cases import Seed
-from ..core.checks import CLARIFY, HeldoutResult, Leak, Lint
-from ..core.english import listing, shortened
+from ..core.checks import CLARIFY, Lint
+from ..core.english import as_json, listing
 from ..core.errors import Place
-from ..suites.discovery import find_suites, kind_of_suite
-from ..suites.lint import alike, name_of
-from ..suites.load import load_suite
-from ..suites.seeds import Overlap, find_leaks
+from ..core.folding import comparable
+from ..suites.lint import alike, duplicate, name_of
 from .calls import ANY_OTHER
 from .cases import ENOUGH_CASES, RoutingCase
+from .expectations import Expectations
+from .heldout import describe, suite_leaks
+from .matchers import Matching
+from .tools import arguments_of
 
-if TYPE_CHECKING:
-    from .suite import RoutingSuite
 
-
-def lint_routing(suite: RoutingSuite, root: Path) -> Iterator[Lint]:
-    yield from _contradictions(suite)
+def lint_routing(suite: Expectations, root: Path) -> Iterator[Lint]:
+    yield from _same_inputs(suite)
     for leak in suite_leaks(suite, root):
         place = "" if suite.spec.sealed else f"{suite.places[leak.case.id]}: "
         yield Lint("leak", suite.spec.heldout.on_leak == "fail", place + describe(leak, suite))
@@ -38,21 +34,27 @@ def lint_routing(suite: RoutingSuite, root: Path) -> Iterator[Lint]:
     yield from _drift(suite)
 
 
-def _contradictions(suite: RoutingSuite) -> Iterator[Lint]:
-    for group in alike(suite.written.values(), suite.folded_inputs):
+def _same_inputs(suite: Expectations) -> Iterator[Lint]:
+    def folded_inputs(case: RoutingCase) -> Mapping[str, Any]:
+        return case.inputs() | {"text": comparable(case.text), "tools": case.tools}
+
+    for group in alike(suite.written.values(), folded_inputs):
         if len({suite.expected(case) for case in group}) == 1:
-            continue
-        if any(case.only_forbids for case in group) and not _no_answer_passes(group, suite):
-            continue
-        # A question mark can change the intent, so only the very same input is a contradiction.
-        impossible = any(_no_answer_passes(same, suite) for same in alike(group, RoutingCase.inputs))
-        labels = listing(f"{suite.expected(case)!r} at {suite.places[case.id]}" for case in group)
-        remedy = "No router can pass both. Relabel one" if impossible else "See that this is meant"
-        message = f"{suite.places[group[0].id]}: the input of {name_of(group[0], suite)} is {labels}. {remedy}"
-        yield Lint("two labels", impossible, message)
+            yield duplicate(group, suite)
+        elif not any(case.only_forbids for case in group) or _no_answer_passes(group, suite):
+            yield _two_labels(group, suite)
 
 
-def _no_answer_passes(cases: list[RoutingCase], suite: RoutingSuite) -> bool:
+def _two_labels(group: list[RoutingCase], suite: Expectations) -> Lint:
+    # A question mark can change the intent, so only the very same input is a contradiction.
+    impossible = any(_no_answer_passes(same, suite) for same in alike(group, RoutingCase.inputs))
+    labels = listing(f"{suite.expected(case)!r} at {suite.places[case.id]}" for case in group)
+    remedy = "No router can pass both. Relabel one" if impossible else "See that this is meant"
+    message = f"{suite.places[group[0].id]}: the input of {name_of(group[0], suite)} is {labels}. {remedy}"
+    return Lint("two labels", impossible, message)
+
+
+def _no_answer_passes(cases: list[RoutingCase], suite: Expectations) -> bool:
     candidates: set[str] = set()
     for case in cases:
         candidates.update(map(suite.expected, case.right_answers), map(suite.canonical, case.tolerated))
@@ -61,7 +63,7 @@ def _no_answer_passes(cases: list[RoutingCase], suite: RoutingSuite) -> bool:
     return not any(all(suite.accepts(case, label) for case in cases) for label in candidates)
 
 
-def _tools_without_a_case(suite: RoutingSuite) -> Iterator[Lint]:
+def _tools_without_a_case(suite: Expectations) -> Iterator[Lint]:
     """These are not among the suite's notes, since a run reports them as unguarded."""
     if suite.registry is not None:
         untested = suite.without_a_case(suite.declared_labels or ())
@@ -74,7 +76,7 @@ def _tools_without_a_case(suite: RoutingSuite) -> Iterator[Lint]:
         yield Lint("note", False, f"{place}: in `tools`, but no case expects it: {listing(untested)}")
 
 
-def _thin_intents(suite: RoutingSuite) -> Iterator[Lint]:
+def _thin_intents(suite: Expectations) -> Iterator[Lint]:
     counts = Counter[str]()
     for case in suite.written.values():
         # A case that brings its own tools is not one of many for a label.
@@ -86,7 +88,7 @@ def _thin_intents(suite: RoutingSuite) -> Iterator[Lint]:
         yield Lint("few cases", False, f"{Place(suite.path)}: {message}")
 
 
-def _drift(suite: RoutingSuite) -> Iterator[Lint]:
+def _drift(suite: Expectations) -> Iterator[Lint]:
     """Labels that the cases, the seeds and `labels` don't agree on."""
     tested: dict[str, Place] = {}
     for case in suite.written.values():
@@ -106,43 +108,44 @@ def _drift(suite: RoutingSuite) -> Iterator[Lint]:
             yield Lint("label drift", False, f"{places[min(labels)]}: {problem}: {listing(sorted(labels))}")
 
 
-def check_heldout(suite: RoutingSuite, root: Path) -> HeldoutResult:
-    leaks = [Leak(leak.case.id, leak.level, describe(leak, suite)) for leak in suite_leaks(suite, root)]
-    heldout = suite.spec.heldout
-    return HeldoutResult(leaks, len(suite.seeds), heldout.match, bool(leaks) and heldout.on_leak == "fail")
+# Arguments that no case expects
 
 
-def suite_leaks(suite: RoutingSuite, root: Path) -> list[Overlap]:
-    """People tune against open suites, so to a sealed one the cases of all those under `root` are seeds too."""
-    seeds = [*suite.seeds, *(_open_cases(root, suite.kind) if suite.spec.sealed else ())]
-    return find_leaks(suite.written.values(), seeds, suite.spec.heldout)
+def unexpected_arguments(suite: Expectations) -> Iterator[str]:
+    """Of the tools that some case expects. Any other tool has no case at all."""
+    tools = suite.toolbox.tools
+
+    expected: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
+    for case in suite.written.values():
+        for answer in suite.right_answers(case):
+            for call in answer.calls:
+                expected[call.intent].append(call.written)
+        for step in case.sequence:
+            expected[step.intent].append(step.slots)
+
+    for name in sorted(tools.keys() & expected.keys()):
+        for argument, allowed in arguments_of(tools[name]).items():
+            values = [slots[argument] for slots in expected[name] if slots.get(argument) is not None]
+            if not values:
+                yield f"{name}.{argument}"
+                continue
+            unexpected = _unexpected_choices(allowed.choices, values)
+            if unexpected:
+                yield f"{name}.{argument} = {listing(map(as_json, unexpected))}"
 
 
-def _open_cases(root: Path, kind: str) -> Iterator[Seed]:
-    for path in find_suites(root):
-        if kind_of_suite(path) != kind:
-            continue
-        other = load_suite(path)
-        if not other.spec.sealed:
-            for case in other.written.values():
-                yield Seed(case.text, CLARIFY if case.clarify else case.intent, other.places[case.id])
+def _unexpected_choices(choices: Sequence[Any], expected: Sequence[Any]) -> tuple[Any, ...]:
+    """`*` accepts every choice, and so expects none of them."""
+    matchers = [Matching().matcher(value) for value in _single_values(expected) if value != "*"]
+    return tuple(choice for choice in choices if not any(matches(choice) for matches in matchers))
 
 
-def describe(leak: Overlap, suite: RoutingSuite) -> str:
-    """The leak in two lines. For a sealed suite it is one line, which gives places alone."""
-    case, seed = suite.cases[leak.case.id], leak.seed
-    how = {
-        "exact": "the same as",
-        "normalized": "the same, once normalized, as",
-        "near": f"{leak.similarity:.2f} similar to",
-    }
-    if suite.spec.sealed:
-        return f"the case at {suite.places[case.id]} is {how[leak.level]} {seed.place}"
-    line = f"  is {how[leak.level]} {seed.place}" + ("" if leak.level == "exact" else f" {_quote(seed.text)}")
-    if seed.label is not None and not case.only_forbids and suite.canonical(seed.label) != suite.expected(case):
-        line += f", whose label differs: {seed.label!r}, not {CLARIFY if case.clarify else case.intent!r}"
-    return f"{case.id} {_quote(case.text)}\n{line}"
-
-
-def _quote(text: str) -> str:
-    return repr(shortened(text, 100))
+def _single_values(expected: Any) -> Iterator[Any]:
+    """The items of lists too, for an argument that is a list of choices."""
+    if isinstance(expected, list):
+        for item in expected:
+            yield from _single_values(item)
+    elif isinstance(expected, Mapping) and expected.keys() & {"$any", "$optional", "$unordered", "$contains"}:
+        yield from _single_values(list(expected.values()))
+    else:
+        yield expected

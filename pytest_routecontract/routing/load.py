@@ -56,6 +56,11 @@ def load(file: ParsedSuite) -> RoutingSuite:
         places,
         file.notes,
         file.details,
+        known_labels={*declared.labels, *(label for case in cases.values() for label in case.expected_intents)},
+        in_steps=spec.episode is not None,
+        other_fixtures=[spec.episode.executor] if spec.episode and spec.episode.executor else [],
+        # With nothing to be held out from, it would be a check that cannot fail.
+        has_heldout_check=bool(seed_files) or spec.sealed,
         declared_labels=list(declared.labels) or None,
         registry=declared.registry,
         read_seeds=seeds,
@@ -67,7 +72,7 @@ def load(file: ParsedSuite) -> RoutingSuite:
     for case in cases.values():
         _check_case(suite, case)
     if spec.variants:
-        from .variants import with_variants
+        from ..tuning.variants import with_variants
 
         return with_variants(suite, where)
     return suite

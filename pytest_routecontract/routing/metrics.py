@@ -1,30 +1,23 @@
 """The metrics of a routing suite, and what its cases leave unguarded."""
 
-from __future__ import annotations
-
 from collections import defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import TYPE_CHECKING, Any, cast
+from typing import Any, cast
 
 from ..core.checks import CLARIFY, ERROR, Verdict
 from ..core.metrics import Measure, Metric, Results, Unit, always, count, fails, fallbacks, if_any, never, rate, tally
 from ..core.observations import Observation
-from ..core.suite import Gap
 from .calls import intents_in
 from .cases import RoutingCase
-from .matchers import Matching
-from .tools import arguments_of
-
-if TYPE_CHECKING:
-    from .suite import RoutingSuite
+from .expectations import Expectations
 
 
-def routing_metrics(suite: RoutingSuite) -> Iterator[Metric]:
-    yield rate("intent_accuracy", "intent accuracy", _has_right_label)
+def routing_metrics(suite: Expectations) -> Iterator[Metric]:
+    yield rate("intent_accuracy", "intent accuracy", _has_right_label, is_total=True)
     yield rate("tolerant_accuracy", "with tolerated", _is_accepted, shown=_if_higher, verbose=False, nested=True)
-    yield rate("full_accuracy", "full accuracy", _is_right)
+    yield rate("full_accuracy", "full accuracy", _is_right, is_total=True)
     from_verdicts: dict[str, Any] = {"better": "higher", "in_baseline": True}
     yield Metric("macro_f1", "macro F1", partial(_macro_f1, suite), unit=Unit.SCORE, shown=never, **from_verdicts)
     is_gated = any(gate.metric == "precision" for gate in suite.spec.gates)
@@ -59,7 +52,7 @@ def routing_metrics(suite: RoutingSuite) -> Iterator[Metric]:
     )
 
 
-def _counts(suite: RoutingSuite) -> Iterator[Metric]:
+def _counts(suite: Expectations) -> Iterator[Metric]:
     def failures(check: str, **keys: Any) -> Metric:
         return count(check, check.replace("_", " "), fails(check), **keys)
 
@@ -68,16 +61,18 @@ def _counts(suite: RoutingSuite) -> Iterator[Metric]:
 
     checks = {check.name: check for check in suite.checks}
     yield rate("clarify_recall", "clarify recall", _asks, applies=suite.should_ask, shown=never)
-    yield failures("missed_clarify", applies=suite.should_ask)
+    yield failures("missed_clarify", applies=suite.should_ask, is_total=True)
     yield failures("false_clarify", applies=should_answer, shown=if_any)
-    yield failures("destructive", shown=always if "destructive" in checks else if_any)
-    yield failures("wrong_action", applies=suite.expects_a_change, shown=if_any, verbose="wrong_action" in checks)
+    yield failures("destructive", shown=always if "destructive" in checks else if_any, is_total=True)
+    can_fail = "wrong_action" in checks
+    yield failures("wrong_action", applies=suite.expects_a_change, shown=if_any, verbose=can_fail, is_total=can_fail)
     if suite.toolbox.tools or suite.own_tools:
         yield failures("schema", applies=lambda case: suite.toolbox_of(case).tools, shown=if_any)
     else:
         yield _if_tools_were_offered(suite, failures("schema", shown=if_any))
     if "forbidden" in checks:
-        yield failures("forbidden", applies=checks["forbidden"].applies, shown=if_any if suite.in_steps else always)
+        shown = if_any if suite.in_steps else always
+        yield failures("forbidden", applies=checks["forbidden"].applies, shown=shown, is_total=not suite.in_steps)
     if "answered_by" in checks:
         yield failures("answered_by", applies=checks["answered_by"].applies, shown=if_any)
     if suite.in_steps:
@@ -86,7 +81,7 @@ def _counts(suite: RoutingSuite) -> Iterator[Metric]:
     yield fallbacks(shown=if_any)
 
 
-def _if_tools_were_offered(suite: RoutingSuite, metric: Metric) -> Metric:
+def _if_tools_were_offered(suite: Expectations, metric: Metric) -> Metric:
     """In a suite with no `tools`, only an agent's requests can have schemas."""
 
     def why_unknown(results: Results) -> str | None:
@@ -124,7 +119,7 @@ def _each_case(results: Results) -> Iterator[tuple[RoutingCase, Sequence[Verdict
     return zip(cast(Sequence[RoutingCase], results.cases), results.verdicts, strict=True)
 
 
-def _macro_f1(suite: RoutingSuite, results: Results) -> Measure:
+def _macro_f1(suite: Expectations, results: Results) -> Measure:
     expected: dict[object, float] = defaultdict(float)
     answered: dict[object, float] = defaultdict(float)
     right: dict[object, float] = defaultdict(float)
@@ -185,7 +180,7 @@ class _Calls:
         return Measure(value, int(hits) if hits.is_integer() else hits, self.count, tuple(self.unexpected_in))
 
 
-def _calls_made(suite: RoutingSuite, results: Results) -> Iterator[tuple[str, str, float, bool]]:
+def _calls_made(suite: Expectations, results: Results) -> Iterator[tuple[str, str, float, bool]]:
     """For each tool that a case called: the tool, the case's id, the share of its samples, and if it was expected."""
     for case, verdicts in _each_case(results):
         if len(verdicts) == 1 and verdicts[0].label == case.intent and case.intent and not case.clarify:
@@ -202,14 +197,14 @@ def _calls_made(suite: RoutingSuite, results: Results) -> Iterator[tuple[str, st
                 yield label, case.id, share, label in expected
 
 
-def precision_by_label(suite: RoutingSuite, results: Results) -> dict[str, Measure]:
+def precision_by_label(suite: Expectations, results: Results) -> dict[str, Measure]:
     calls: dict[str, _Calls] = defaultdict(_Calls)
     for label, case_id, share, is_expected in _calls_made(suite, results):
         calls[label].add(case_id, share, is_expected)
     return {label: calls[label].precision() for label in sorted(calls)}
 
 
-def _precision(suite: RoutingSuite, results: Results) -> Measure | None:
+def _precision(suite: Expectations, results: Results) -> Measure | None:
     calls = _Calls()
     for _, case_id, share, is_expected in _calls_made(suite, results):
         calls.add(case_id, share, is_expected)
@@ -219,12 +214,10 @@ def _precision(suite: RoutingSuite, results: Results) -> Measure | None:
 # What no case guards
 
 
-def unguarded(suite: RoutingSuite, results: Results) -> list[str]:
+def _unguarded_by_label(suite: Expectations, results: Results) -> dict[str, Measure]:
     """A case guards the labels that it passes with, in half of its samples or more."""
     guarded: set[str | None] = set()
     for case, verdicts in _each_case(results):
-        if len(verdicts) == 1 and verdicts[0].label in guarded and not case.sequence:
-            continue
         passing = [verdict for verdict in verdicts if _is_right(verdict)]
         if case.only_forbids or len(passing) * 2 < len(verdicts):
             continue
@@ -235,62 +228,11 @@ def unguarded(suite: RoutingSuite, results: Results) -> list[str]:
 
     for toolbox in (suite.toolbox, *suite.offered_in(results)):
         guarded |= {toolbox.name_of(label) for label in guarded if label}
-    return sorted(_to_be_guarded(suite, results) - guarded)
+    labels = sorted({*suite.declared_intents(results), *suite.expected_labels})
+    return {label: Measure(0, 0, 1) if label in guarded else Measure(1, 1, 1) for label in labels}
 
 
-def _to_be_guarded(suite: RoutingSuite, results: Results) -> set[str]:
-    return {*suite.declared_intents(results), *suite.expected_labels}
-
-
-def _count_unguarded(suite: RoutingSuite, results: Results) -> Measure:
-    number = len(unguarded(suite, results))
-    return Measure(number, number, len(_to_be_guarded(suite, results)))
-
-
-def _unguarded_by_label(suite: RoutingSuite, results: Results) -> dict[str, Measure]:
-    measures = dict.fromkeys(_to_be_guarded(suite, results), Measure(0, 0, 1))
-    return measures | dict.fromkeys(unguarded(suite, results), Measure(1, 1, 1))
-
-
-def unexpected_arguments(suite: RoutingSuite, results: Results | None) -> list[Gap]:
-    """Of the tools that some case expects. Any other tool is unguarded as a whole."""
-    tools = dict(suite.toolbox.tools)
-    for toolbox in suite.offered_in(results) if results else ():
-        tools |= toolbox.tools
-
-    expected: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
-    for case in suite.written.values():
-        for answer in suite.right_answers(case):
-            for call in answer.calls:
-                expected[call.intent].append(call.written)
-        for step in case.sequence:
-            expected[step.intent].append(step.slots)
-
-    gaps = []
-    for name in sorted(tools.keys() & expected.keys()):
-        for argument, allowed in arguments_of(tools[name]).items():
-            values = [slots[argument] for slots in expected[name] if slots.get(argument) is not None]
-            if not values:
-                gaps.append(Gap(name, argument))
-                continue
-            unexpected = _unexpected_choices(allowed.choices, values)
-            if unexpected:
-                gaps.append(Gap(name, argument, unexpected))
-    return gaps
-
-
-def _unexpected_choices(choices: Sequence[Any], expected: Sequence[Any]) -> tuple[Any, ...]:
-    """`*` accepts every choice, and so expects none of them."""
-    matchers = [Matching().matcher(value) for value in _single_values(expected) if value != "*"]
-    return tuple(choice for choice in choices if not any(matches(choice) for matches in matchers))
-
-
-def _single_values(expected: Any) -> Iterator[Any]:
-    """The items of lists too, for an argument that is a list of choices."""
-    if isinstance(expected, list):
-        for item in expected:
-            yield from _single_values(item)
-    elif isinstance(expected, Mapping) and expected.keys() & {"$any", "$optional", "$unordered", "$contains"}:
-        yield from _single_values(list(expected.values()))
-    else:
-        yield expected
+def _count_unguarded(suite: Expectations, results: Results) -> Measure:
+    labels = _unguarded_by_label(suite, results)
+    number = sum(measure.hits for measure in labels.values())
+    return Measure(number, number, len(labels))

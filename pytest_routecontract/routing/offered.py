@@ -1,74 +1,20 @@
-"""The tools that a router's requests offered to its model, and how they differ from the suite's `tools`."""
-
-from __future__ import annotations
+"""How the tools that a router's requests offered to its model differ from those that the suite names."""
 
 import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
-from contextlib import suppress
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple
 
-from ..core.answers import Decision, OfferedTools
 from ..core.checks import CLARIFY, NO_CALL, GateResult
 from ..core.english import counted, listing
-from ..core.errors import Place, suggest
+from ..core.errors import suggest
 from ..core.metrics import Results
-from ..models.tools import Tool, read_tools
+from ..models.tools import Tool
 from .calls import intents_in
+from .expectations import Expectations, executable_in
 from .tools import Toolbox, arguments_of
 
-if TYPE_CHECKING:
-    from .suite import RoutingSuite
 
-
-class OfferedToolbox(Toolbox):
-    """It keeps only names and schemas. A description is a part of the prompt, and a hosted server has headers."""
-
-    def __init__(self, definitions: Iterable[Any], place: Place) -> None:
-        by_name = {}
-        for definition in definitions:
-            tools = [Tool("a definition that cannot be read", kind="toolset")]
-            with suppress(ValueError):
-                tools = read_tools([definition])
-            by_name.update({tool.name: tool for tool in tools})
-        super().__init__()
-        for tool in by_name.values():
-            self._add(tool, place)
-        self.give_up_on_invalid_schemas()
-        self.warnings = tuple(self.not_checked().values())
-        self.stored = OfferedTools(map(_definition, by_name.values()))
-        """What an observation keeps."""
-        self._differences: dict[Toolbox, _Difference] = {}
-
-    def warning_about(self, listed: Toolbox) -> str | None:
-        """How the requests of one sample differ from the suite's `tools`."""
-        if listed not in self._differences:
-            self._differences[listed] = _difference(listed, [self])
-        found = self._differences[listed]
-        if len(found.absent) * 2 > len(listed.tools):  # the router picks a few tools for each request
-            found = found._replace(absent=[])
-        return str(found) or None
-
-
-def _definition(tool: Tool) -> dict[str, Any]:
-    if tool.kind == "toolset":
-        return {"type": "mcp", "server_label": tool.name}
-    if tool.kind == "built-in":
-        return {"type": tool.name}
-    if tool.schema is None:
-        return {"name": tool.name}
-    return {"name": tool.name, "parameters": tool.schema}
-
-
-def executable_in(results: Results) -> set[str]:
-    """The tools that an agent runs on its way to an answer."""
-    names: set[str] = set()
-    for reply in results.replies:
-        decision = cast(Decision, reply.answer)
-        names.update(decision.may_execute, (call.intent for call in decision.executed))
-    return names
-
-
-def judge_offered_tools(suite: RoutingSuite, results: Results) -> GateResult:
+def judge_offered_tools(suite: Expectations, results: Results) -> GateResult:
     """After a hand-off a request has other tools, so only a whole run shows that one is never offered."""
     executable = map(suite.toolbox.name_of, executable_in(results))
     found = _difference(suite.toolbox, suite.offered_in(results), set(executable))
@@ -83,7 +29,7 @@ def judge_offered_tools(suite: RoutingSuite, results: Results) -> GateResult:
     return result._replace(summary=f"the requests offer the suite's {counted(len(suite.toolbox.tools), 'tool')}")
 
 
-def names_not_offered(suite: RoutingSuite, results: Results) -> Iterator[str]:
+def names_not_offered(suite: Expectations, results: Results) -> Iterator[str]:
     """With no `tools` in the suite, only the requests can show that a name is misspelt."""
     if not _is_whole(suite, results):
         return
@@ -104,7 +50,7 @@ def names_not_offered(suite: RoutingSuite, results: Results) -> Iterator[str]:
             yield f"a case expects {problem}. {suggest(name, [*tools, NO_CALL, CLARIFY])}"
 
 
-def _is_whole(suite: RoutingSuite, results: Results) -> bool:
+def _is_whole(suite: Expectations, results: Results) -> bool:
     has_errors = any(verdict.errored for verdicts in results.verdicts for verdict in verdicts)
     return len(results.cases) == len(suite.written) and not has_errors
 

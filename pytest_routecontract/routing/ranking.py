@@ -4,20 +4,13 @@ From better to worse: asking the person; all the right calls, and others too; so
 Which wrong tool was called makes no difference, unless that fails another check, such as `destructive`.
 """
 
-from __future__ import annotations
-
 from collections import Counter
 from collections.abc import Callable, Collection, Iterator
 from functools import lru_cache, partial
-from typing import TYPE_CHECKING, Any
 
-from ..core.checks import NO_CALL, Verdict, check_of
-from .calls import INVALID, intents_in
-from .cases import RoutingCase
-from .matchers import read
-
-if TYPE_CHECKING:
-    from .suite import RoutingSuite
+from ..core.checks import Verdict, check_of
+from .calls import intents_in
+from .expectations import Expectations
 
 _WRONG_ANSWER = {"intent", "slots", "schema", "sequence", "forbidden", "destructive", "wrong_action"}
 _COME_WITH_ASKING = {"intent", "slots", "sequence", "unfinished", "answered_by"}
@@ -28,14 +21,14 @@ _SEVERAL_CHANGES = "several changes"
 """A problem that no check has: two unwanted changes do more harm than one."""
 
 
-def problems_of(suite: RoutingSuite, verdict: Verdict) -> frozenset[str]:
+def problems_of(suite: Expectations, verdict: Verdict) -> frozenset[str]:
     found = ranked_problems(verdict)
     if _makes_several_changes(verdict, partial(_is_mutating, suite)):
         return found | {_SEVERAL_CHANGES}
     return found
 
 
-def has_problem(suite: RoutingSuite, verdict: Verdict, problem: str) -> bool:
+def has_problem(suite: Expectations, verdict: Verdict, problem: str) -> bool:
     if problem == _SEVERAL_CHANGES:
         return _makes_several_changes(verdict, partial(_may_have_been_mutating, suite))
     if _has_problem(verdict, problem):
@@ -90,11 +83,11 @@ def _makes_several_changes(verdict: Verdict, is_mutating: Callable[[str], bool])
     return sum(map(is_mutating, _tools_after(_EXTRA, verdict))) > 1
 
 
-def _is_mutating(suite: RoutingSuite, label: str) -> bool:
+def _is_mutating(suite: Expectations, label: str) -> bool:
     return label in suite.spec.mutating or label in suite.toolbox.mutating
 
 
-def _may_have_been_mutating(suite: RoutingSuite, label: str) -> bool:
+def _may_have_been_mutating(suite: Expectations, label: str) -> bool:
     """A name that the suite does not know may be the earlier name of a mutating tool."""
     return _is_mutating(suite, label) or label not in suite.known_labels
 
@@ -141,7 +134,7 @@ def _is_about_arguments_of(problem: str, tools: Collection[str]) -> bool:
 # Baselines from before a change
 
 
-def why_stale(suite: RoutingSuite, old_label: str, new_label: str) -> str | None:
+def why_stale(suite: Expectations, old_label: str, new_label: str) -> str | None:
     """A label that is renamed everywhere but in `mutating` turns off the checks that it stands for."""
     before, now = set(intents_in(old_label)), set(intents_in(new_label))
     if len(before - now) != 1 or len(now - before) != 1:
@@ -151,31 +144,3 @@ def why_stale(suite: RoutingSuite, old_label: str, new_label: str) -> str | None
         return None
     remedy = f"Rename it there too, or list {old!r} in `labels` if the router still has it"
     return f"the label {old!r} seems to be {new!r} now, but `mutating` has only {old!r}. {remedy}"
-
-
-def judged_otherwise(case: RoutingCase, old: Verdict, new: Verdict) -> bool:
-    """Whether one answer may have had the old verdict in a version 1 baseline, and have the new one today."""
-    if (old.label, new.label) == (INVALID, NO_CALL):  # a chat model that called no tool
-        return True
-    if old.label != new.label:
-        return False
-    changed = {check_of(problem) for problem in new.problems} ^ old.problems
-    explained = {"wrong_action"} if old.failed else set()
-    if new.tolerated or _is_read_otherwise([case.slots, *(step.slots for step in case.sequence)]):
-        explained |= {"slots", "sequence"} & set(old.failed)
-    # A file may have had columns of these names, which were not read then.
-    if case.tools is not None:
-        explained |= {"slots", "schema", "invalid"} - set(old.failed)
-    if case.answered_by:
-        explained.add("answered_by")
-    return bool(changed) and changed <= explained
-
-
-def _is_read_otherwise(value: Any) -> bool:
-    """Whether it holds a null, a time, or a number such as 1e-9, which were compared as text."""
-    if isinstance(value, dict):
-        return any(map(_is_read_otherwise, value.values()))
-    if isinstance(value, list):
-        return any(map(_is_read_otherwise, value))
-    reading = read(value)
-    return value is None or reading.moment is not None or (reading.amount is not None and "e" in reading.text)

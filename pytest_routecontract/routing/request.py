@@ -1,12 +1,10 @@
 """The shape of the requests that a router sends. A server caches a prompt's prefix, so order counts as content does."""
 
-from __future__ import annotations
-
 import json
 import reprlib
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import zip_longest
-from typing import TYPE_CHECKING, Any, NamedTuple, cast
+from typing import Any, NamedTuple, cast
 
 from ..core.answers import Decision
 from ..core.checks import GateResult
@@ -15,10 +13,8 @@ from ..core.metrics import Results
 from ..core.spec import fixture_of
 from ..running.read_answer import as_decision
 from .cases import ANY_INTENT, RequestShape
+from .expectations import Expectations
 from .matchers import REQUEST_MATCHING
-
-if TYPE_CHECKING:
-    from .suite import RoutingSuite
 
 
 class Sent(NamedTuple):
@@ -47,7 +43,7 @@ def invariant_part(answer: object, fields: Iterable[str]) -> str:
     return json.dumps({name: request[name] for name in names}, ensure_ascii=False, indent=2)
 
 
-def judge_requests(suite: RoutingSuite, results: Results, everyone: Sequence[Results]) -> Iterator[GateResult]:
+def judge_requests(suite: Expectations, results: Results, everyone: Sequence[Results]) -> Iterator[GateResult]:
     assert suite.spec.request is not None
     needs = [(results.router, case_id) for case_id in suite.written]
     result = GateResult("request", results.router, "", "passed", "", needs=needs)

@@ -1,11 +1,12 @@
 """A set of tools, and checking a call against its tool's JSON Schema."""
 
-from collections.abc import Collection, Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from contextlib import suppress
 from functools import cache, cached_property
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..core.answers import Call
+from ..core.answers import Call, OfferedTools
 from ..core.english import shortened
 from ..core.errors import InputError, OwnCodeError, Place, private
 from ..models.tools import Tool, read_tools
@@ -217,3 +218,34 @@ def _branches(schema: Any, root: Mapping[str, Any], followed: tuple[str, ...] = 
         for key in reference.split("/")[1:]:
             target = target.get(key) if isinstance(target, Mapping) else None
         yield from _branches(target, root, (*followed, reference))
+
+
+# The tools that a router's requests offered
+
+
+class OfferedToolbox(Toolbox):
+    """It keeps only names and schemas. A description is a part of the prompt, and a hosted server has headers."""
+
+    def __init__(self, definitions: Iterable[Any], place: Place) -> None:
+        by_name = {}
+        for definition in definitions:
+            tools = [Tool("a definition that cannot be read", kind="toolset")]
+            with suppress(ValueError):
+                tools = read_tools([definition])
+            by_name.update({tool.name: tool for tool in tools})
+        super().__init__()
+        for tool in by_name.values():
+            self._add(tool, place)
+        self.give_up_on_invalid_schemas()
+        self.stored = OfferedTools(map(_definition, by_name.values()))
+        """What an observation keeps."""
+
+
+def _definition(tool: Tool) -> dict[str, Any]:
+    if tool.kind == "toolset":
+        return {"type": "mcp", "server_label": tool.name}
+    if tool.kind == "built-in":
+        return {"type": tool.name}
+    if tool.schema is None:
+        return {"name": tool.name}
+    return {"name": tool.name, "parameters": tool.schema}

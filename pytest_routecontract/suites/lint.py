@@ -2,8 +2,7 @@
 
 import json
 from collections import defaultdict
-from collections.abc import Callable, Iterable, Iterator, Mapping
-from pathlib import Path
+from collections.abc import Callable, Iterable, Mapping
 from typing import Any, TypeVar
 
 from ..core.cases import Case
@@ -14,15 +13,6 @@ from ..core.suite import AnySuite
 _C = TypeVar("_C", bound=Case)
 
 
-def lint(suite: AnySuite, root: Path) -> Iterator[Lint]:
-    """Cases are named by their places, so that this is safe for a sealed suite."""
-    yield from (Lint("note", False, note) for note in suite.notes)
-    for group in alike(suite.written.values(), suite.folded_inputs):
-        if len({suite.expected_label(case) for case in group}) == 1:
-            yield _duplicate(group, suite)
-    yield from suite.lint(root)
-
-
 def alike(cases: Iterable[_C], inputs: Callable[[_C], Mapping[str, Any]]) -> list[list[_C]]:
     """The groups of cases that have the same inputs."""
     groups: dict[str, list[_C]] = defaultdict(list)
@@ -31,10 +21,11 @@ def alike(cases: Iterable[_C], inputs: Callable[[_C], Mapping[str, Any]]) -> lis
     return [group for group in groups.values() if len(group) > 1]
 
 
-def _duplicate(group: list[_C], suite: AnySuite) -> Lint:
+def duplicate(group: list[_C], suite: AnySuite) -> Lint:
     first, *others = (str(suite.places[case.id]) for case in group)
     return Lint("duplicate", False, f"{first}: {name_of(group[0], suite)} is repeated at {listing(others)}. Keep one")
 
 
 def name_of(case: Case, suite: AnySuite) -> str:
+    """Otherwise a lint names a case only by its place, so that it is safe for a sealed suite."""
     return "the case" if suite.spec.sealed else case.id

@@ -16,7 +16,7 @@ from ..core.checks import Check, Failure, valid_answers
 from ..core.errors import InputError, OwnCodeError, Place, Where
 from ..core.secrets import redact
 from ..core.spec import Spec
-from ..core.suite import REPLACEABLE_METRICS, AnySuite, OwnMetric
+from ..core.suite import AnySuite, OwnMetric
 from ..sources.python_code import cause_of, check_signature, load_function
 
 _RESERVED = ("error", "invalid", "fallback", "tolerated", "deferred")
@@ -26,7 +26,7 @@ def with_own_code(suite: AnySuite, where: Where) -> AnySuite:
     spec: Spec = suite.spec
     if not spec.checks and not spec.metrics:
         return suite
-    built_in = {*_RESERVED, *suite.metrics, *(check.name for check in suite.built_in_checks())} - REPLACEABLE_METRICS
+    built_in = {*_RESERVED, *suite.metrics, *(check.name for check in suite.built_in_checks())}
     taken: dict[str, Place] = {}
 
     def load(reference: str, place: Place) -> tuple[str, Callable[..., Any]]:
@@ -52,7 +52,7 @@ def with_own_code(suite: AnySuite, where: Where) -> AnySuite:
     # A check may bring further metrics, such as its pass rate.
     derived = replace(suite, own_checks=checks).metrics
     for own in metrics:
-        if own.name in derived and own.name not in REPLACEABLE_METRICS:
+        if own.name in derived:
             raise _built_in(own.name, taken[own.name])
     return replace(suite, own_checks=checks, own_metrics=metrics)
 
@@ -76,7 +76,7 @@ def _check_arguments(name: str, function: Callable[..., Any], suite: AnySuite, p
     if "steps" not in parameters:
         check_signature(name, function, {"case": "a case", "answer": "an answer"}, place)
         return
-    if suite.label_check is None:
+    if not hasattr(suite, "steps_taken"):
         raise InputError(place, f"{name!r} names `steps`, and a {suite.kind} suite has none. Remove that argument")
     named = {key: None for key in ("case", "answer", "steps") if key in parameters}
     try:
@@ -94,7 +94,7 @@ def _reader(function: Callable[..., Any], suite: AnySuite) -> Callable[[Sequence
     return valid_answers
 
 
-def _whole_episode(suite: AnySuite, replies: Sequence[Reply]) -> list[dict[str, Any]]:
+def _whole_episode(suite: Any, replies: Sequence[Reply]) -> list[dict[str, Any]]:
     """The steps, and the last valid answer. With no such answer, the function is not called."""
     return [{"answer": answer, "steps": suite.steps_taken(replies)} for answer in list(valid_answers(replies))[-1:]]
 

@@ -1,4 +1,4 @@
-"""A third kind of suite, for test_third_kind.py: a calculator must give the right number."""
+"""A third kind of suite, for test_suite.py: a calculator must give the right number."""
 
 from pydantic.dataclasses import dataclass
 
@@ -45,11 +45,8 @@ class SumsSuite(Suite):
         return [Check("distance", distance)]
 
     def built_in_metrics(self):
-        yield rate("solved", "sums solved", lambda verdict: not verdict.failed)
+        yield rate("solved", "sums solved", lambda verdict: not verdict.failed, is_total=True)
         yield count("far_off", "far off", fails("distance"))
-
-    def built_in_totals(self):
-        return ["solved"]
 
 
 SUITE_CLASS = SumsSuite

@@ -11,10 +11,9 @@ OPTIONAL = {
     "async routers": ["running.loop"],
     "other kinds of suite": ["phrasing"],
     "ready-made routers": ["routers"],
-    "commands": ["cli", "routing.calibration", "routing.drafts", "routing.explain_miss", "routing.explain_run"],
-    "variants": ["routing.variants"],
-    "tools": ["suites.tools", "routing.offered", "models.mcp_server"],
-    "episodes": ["routing.episodes"],
+    "commands": ["cli", "tuning.calibration", "tuning.drafts", "tuning.explain_miss", "tuning.explain_run"],
+    "variants": ["tuning.variants"],
+    "tools": ["suites.tools", "models.mcp_server"],
     "other formats": ["sources.workbooks", "sources.training_data", "sources.transcripts", "sources.selection"],
 }
 LIBRARIES = {"numpy", "httpx", "jinja2", "jmespath", "jsonschema", "regex", "tenacity", "filelock", "openpyxl", "mcp"}

@@ -37,7 +37,7 @@ def scored(project, content, options, only=None):
         if only is None or name in only:
             observations[name] = [observation_from_json(suite, {"case": name, "answer": answer, "latency_ms": time})]
     observed = ObservedSuite(suite, {"router": ObservedRouter({}, observations=observations)})
-    baseline = content and parse_baseline(content, Path("baseline"))
+    baseline = content and parse_baseline(content, Path("baseline"), None)
     return score_suite(observed, {"router": baseline}, options).runs[0]
 
 

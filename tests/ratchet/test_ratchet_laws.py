@@ -112,4 +112,6 @@ def test_a_baseline_reads_back_whole_whatever_its_order(tmp_path_factory, lines,
     path = tmp_path_factory.getbasetemp() / "laws.jsonl"
     write_baseline(path, Baseline(settings, lines))
     shuffled = {case: line._replace(verdicts=line.verdicts[::-1]) for case, line in reversed(lines.items())}
-    assert render_baseline(read_baseline(path)) == path.read_bytes() == render_baseline(Baseline(settings, shuffled))
+    assert (
+        render_baseline(read_baseline(path, None)) == path.read_bytes() == render_baseline(Baseline(settings, shuffled))
+    )

@@ -17,7 +17,7 @@ from pytest_routecontract.ratchet.statistics import (
     smallest_gap,
     wilson,
 )
-from pytest_routecontract.routing.calibration import Scored, fit_temperature
+from pytest_routecontract.tuning.calibration import Scored, fit_temperature
 
 
 def hits_of(most):

@@ -298,7 +298,7 @@ def test_what_no_case_guards_is_listed_with_precision_and_the_rows_that_wait(sto
     stored.answer("bank.routing", "router", {"rent": rent, "fee": "pay"})
     stored.score()
     page = visit(stored.out)
-    assert page.locator(".unguarded li").all_inner_texts() == ["close", "search", "pay.to", 'pay.speed = "later"']
+    assert page.locator(".unguarded li").all_inner_texts() == ["close", "search"]
     assert "1 unreviewed row" in page.locator("header").inner_text()
 
     page.get_by_role("button", name="rent").click()

@@ -11,6 +11,7 @@ import pytest
 
 from pytest_routecontract.core.answers import Reply
 from pytest_routecontract.core.errors import InputError
+from pytest_routecontract.core.judging import observe
 from pytest_routecontract.core.observations import Sample
 from pytest_routecontract.suites.load import load_suite
 
@@ -30,7 +31,7 @@ def load(tmp_path):
 def failed(suite, intent, **slots):
     """The checks that this call fails, apart from being unexpected."""
     answer = suite.read_answer({"intent": intent, "slots": slots})
-    return " ".join(check for check in suite.observe("a", Sample([Reply(answer)])).verdict.failed if check != "intent")
+    return " ".join(check for check in observe(suite, "a", Sample([Reply(answer)])).verdict.failed if check != "intent")
 
 
 N = {"type": "object", "properties": {"n": {"type": "integer", "maximum": 30}}, "required": ["n"]}

@@ -18,13 +18,13 @@ from ..core.english import as_json
 from ..core.errors import InputError
 from ..core.folding import comparable
 from ..core.spec import Heldout
+from ..routing.cases import RoutingCase
+from ..routing.suite import RoutingSuite
 from ..sources.files import FORMATS, read_text
 from ..sources.tables import with_apostrophe
 from ..suites.discovery import find_suites, kind_of_suite
 from ..suites.load import load_suite
 from ..suites.seeds import find_leaks
-from .cases import RoutingCase
-from .suite import RoutingSuite
 
 Draft = dict[str, Any]
 """The keys of a case as plain JSON, and `unreviewed`."""

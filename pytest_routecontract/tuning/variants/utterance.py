@@ -9,7 +9,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ...core.folding import caseless
-from ..cases import RoutingCase
+from ...routing.cases import RoutingCase
 
 
 class Language(NamedTuple):

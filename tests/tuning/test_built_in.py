@@ -10,9 +10,9 @@ from hypothesis import strategies as st
 
 from pytest_routecontract.core.errors import InputError
 from pytest_routecontract.routing.cases import RoutingCase
-from pytest_routecontract.routing.variants import BUILT_IN
-from pytest_routecontract.routing.variants.utterance import ENGLISH, RUSSIAN, language_of, utterance_of
 from pytest_routecontract.suites.load import load_suite
+from pytest_routecontract.tuning.variants import BUILT_IN
+from pytest_routecontract.tuning.variants.utterance import ENGLISH, RUSSIAN, language_of, utterance_of
 
 
 def every(variant, text, **keys):

@@ -17,12 +17,12 @@ from ..core.checks import CLARIFY, NO_CALL
 from ..core.english import counted, listing
 from ..core.errors import InputError, Place
 from ..core.folding import normalized
+from ..routing.calls import label_of_calls
+from ..routing.cases import ENOUGH_CASES, RoutingCase
+from ..routing.suite import RoutingSuite
 from ..sources.answers import literal_slots
 from ..sources.untyped import validate
-from .calls import label_of_calls
-from .cases import ENOUGH_CASES, RoutingCase
 from .drafts import Draft, count_cases, labels_of, labels_of_case, mutating_labels, text_key
-from .suite import RoutingSuite
 
 TAG = "hard_pick"
 

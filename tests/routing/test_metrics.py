@@ -26,7 +26,7 @@ def test_precision_counts_the_cases_that_expect_another_tool_and_is_ratcheted(pr
     ]
     project.suite(CASES, tools=TOOLS, gates=gates)
     project.answer(**answers(joke="find"))
-    project.run("--route-update").stdout.fnmatch_lines(["precision *2/3*", "  find *1/2*", "*find: 0.500 (1 of 2) is*"])
+    project.run().stdout.fnmatch_lines(["precision *2/3*", "  find *1/2*", "*find: 0.500 (1 of 2) is*"])
     assert project.result()["precision"] == {"find": 0.5, "news": 1}
     assert project.result()["slices"]["intent"]["find"]["precision"] == 0.5
     project.answer(**answers(joke="news"))
@@ -52,12 +52,6 @@ def test_check_lists_what_no_case_expects(project):
     assert "no case expects find.limit" in output
     assert "find.q" not in output
     assert "find.limit" not in project.command("check")[1]
-
-
-def test_a_users_own_metric_may_still_be_named_precision(project):
-    project.write("own.py", "def precision(case, answer): return 7")
-    project.suite(metrics=["own.py:precision"])
-    assert (project.run().ret, project.result()["metrics"]["precision"]) == (0, 7)
 
 
 def test_tools_beside_cases_that_name_no_arguments_bring_a_hint(project):

@@ -3,6 +3,7 @@ from pathlib import Path
 import pytest
 
 from pytest_routecontract.core.answers import Reply
+from pytest_routecontract.core.judging import observe
 from pytest_routecontract.core.metrics import Results, measure_all
 from pytest_routecontract.core.observations import Sample
 from pytest_routecontract.report.observations import observation_from_json
@@ -50,7 +51,7 @@ def suite_of(*cases):
     ],
 )
 def test_verdicts(case, answer, failed):
-    assert " ".join(suite_of(case).observe("0", Sample([Reply(as_decision(answer))])).verdict.failed) == failed
+    assert " ".join(observe(suite_of(case), "0", Sample([Reply(as_decision(answer))])).verdict.failed) == failed
 
 
 @pytest.mark.parametrize(

@@ -14,12 +14,12 @@ from ..core.folding import normalized
 from ..core.spec import Heldout
 from ..models.replies import ModelReply, json_answer
 from ..models.tools import Tool
+from ..routing.cases import ENOUGH_CASES
+from ..routing.suite import RoutingSuite
 from ..sources.answers import literal_slots
 from ..sources.training_data import examples_in
 from ..sources.untyped import as_written
-from .cases import ENOUGH_CASES
 from .drafts import Draft, count_cases, leaked, mutating_labels
-from .suite import RoutingSuite
 
 TAG = "model_written"
 

@@ -10,10 +10,10 @@ from ..core.answers import Decision
 from ..core.cases import Seed
 from ..core.checks import CLARIFY
 from ..core.observations import Observation
+from ..routing.calls import ANY_OTHER
+from ..routing.suite import RoutingSuite
 from ..suites.seeds import NearSeed, SeedIndex, SeedPair
-from .calls import ANY_OTHER
 from .explain_miss import Scores, preferred_label
-from .suite import RoutingSuite
 
 _NEIGHBOURS_COMPARED = 3
 _SEED_PAIRS = 2

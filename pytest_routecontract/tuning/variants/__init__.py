@@ -1,37 +1,29 @@
-"""The `variants` key: each case again in a changed form, with the same expected answer, and the metrics on them."""
+"""The `variants` key: each case again in a changed form, with the same expected answer."""
 
-from __future__ import annotations
-
-import math
 import reprlib
 import traceback
 from collections import defaultdict
 from collections.abc import Callable, Hashable, Iterator, Mapping, Sequence
 from dataclasses import replace
-from functools import partial
 from pathlib import Path
 from random import Random
-from typing import TYPE_CHECKING, Any
+from typing import Any, TypeVar
 
 from pydantic import Field
 
-from ...core.cases import Case, split_variant_id, variant_id
-from ...core.checks import Verdict
-from ...core.english import counted
+from ...core.cases import split_variant_id, variant_id
 from ...core.errors import InputError, Place, Where, private, suggest
 from ...core.folding import normalized
-from ...core.metrics import Measure, Metric, Results, Unit, fails, if_any, never, tally
 from ...core.secrets import redact
+from ...routing.cases import RoutingCase
+from ...routing.expectations import Expectations
 from ...sources.python_code import check_signature, load_function, names_code
 from ...sources.untyped import clean
 from ...suites.ids import id_of_wording
-from ..cases import RoutingCase
 from .built_in import fillers, speech, typos
 from .utterance import Utterance, utterance_of
 
-if TYPE_CHECKING:
-    from ..suite import RoutingSuite
-
+_S = TypeVar("_S", bound=Expectations)
 
 Variant = Callable[[Utterance, Random], str | None]
 
@@ -55,7 +47,7 @@ class VariantCase(RoutingCase):
         return self.made_from
 
 
-def with_variants(suite: RoutingSuite, where: Where) -> RoutingSuite:
+def with_variants(suite: _S, where: Where) -> _S:
     variants = _load(suite.spec.variants, where)
     written = list(suite.cases.values())
     for case in written:
@@ -167,102 +159,3 @@ def _own(name: str, function: Callable[[str, Random], object], place: Place) -> 
         return changed
 
     return variant
-
-
-# Metrics
-
-_Variants = Mapping[str, Sequence[Case]]
-"""By the id of a case."""
-
-
-def variant_metrics(suite: RoutingSuite) -> Iterator[Metric]:
-    variants = _variants_by_case(suite)
-
-    def metric(name: str, compute: Callable[[Results], Measure | None], **keys: Any) -> Metric:
-        return Metric(
-            name,
-            name.replace("_", " "),
-            compute,
-            applies=lambda case: case.id in variants,
-            why_unknown=partial(_why_unknown, variants),
-            in_baseline=True,
-            reads_variants=True,
-            **keys,
-        )
-
-    yield metric("robustness", partial(_robustness, variants), unit=Unit.RATE, better="higher")
-    harmful = [(check, fails(check), if_any) for check in sorted(suite.harmful_checks)]
-    for variant in suite.variants:
-        for name, holds, shown in [("misses", _misses, never), *harmful]:
-            yield metric(
-                f"{variant}_{name}",
-                partial(_count, variants, variant, holds),
-                unit=Unit.CASES,
-                better="lower",
-                holds=holds,
-                variant=variant,
-                shown=shown,
-                verbose=False,
-            )
-
-
-def _variants_by_case(suite: RoutingSuite) -> _Variants:
-    """In a slice of variants, each stands for its original with that variant alone. So it is listed under itself."""
-    variants = defaultdict(list)
-    for case in suite.cases.values():
-        if case.variant:
-            variants[case.original.id].append(case)
-            variants[case.id].append(case)
-    return dict(variants)
-
-
-def _robustness(variants: _Variants, results: Results) -> Measure | None:
-    """Of the cases that pass as written and have a variant, the share whose variants all pass.
-
-    With repeats, a case passes as written if most samples do, and counts by the chance that its variants all pass.
-    """
-    chances = {}
-    for case in results.cases:
-        as_written = results.related.get(case.original.id)
-        changed = _verdicts_of(variants.get(case.id, ()), results)
-        if as_written and changed and _share(as_written, _misses) < 0.5:
-            chances[case.id] = math.prod(1 - _share(verdicts, _misses) for verdicts in changed)
-    if not chances:
-        return None
-    hits = round(math.fsum(chances.values()), 6)
-    fragile = [case_id for case_id, chance in chances.items() if chance < 1]
-    return Measure(hits / len(chances), hits, len(chances), fragile)
-
-
-def _count(variants: _Variants, name: str, holds: Callable[[Verdict], bool], results: Results) -> Measure | None:
-    shares = {}
-    for case in results.cases:
-        for variant in variants.get(case.id, ()):
-            if variant.variant == name and variant.id in results.related:
-                shares[variant.id] = _share(results.related[variant.id], holds)
-    if not shares:
-        return None
-    return tally(shares)
-
-
-def _why_unknown(variants: _Variants, results: Results) -> str | None:
-    needed = set()
-    for case in results.cases:
-        needed.add(case.original.id)
-        needed.update(variant.id for variant in variants.get(case.id, ()))
-    missing = needed - results.related.keys()
-    if missing:
-        return f"it needs the cases and their variants, and {counted(len(missing), 'test')} did not run"
-    return None
-
-
-def _verdicts_of(cases: Sequence[Case], results: Results) -> list[Sequence[Verdict]]:
-    return [results.related[case.id] for case in cases if case.id in results.related]
-
-
-def _misses(verdict: Verdict) -> bool:
-    return bool(verdict.failed)
-
-
-def _share(verdicts: Sequence[Verdict], holds: Callable[[Verdict], bool]) -> float:
-    return sum(map(holds, verdicts)) / len(verdicts)

@@ -4,18 +4,16 @@ from __future__ import annotations
 
 import math
 from collections.abc import Iterator
-from typing import TYPE_CHECKING, NamedTuple, cast
+from typing import NamedTuple, cast
 
 from ..core.answers import Decision
 from ..core.checks import CLARIFY
 from ..core.english import shortened
 from ..core.observations import Observation
+from ..routing.calls import ANY_OTHER
+from ..routing.cases import RoutingCase
+from ..routing.expectations import Expectations
 from ..suites.seeds import NearSeed
-from .calls import ANY_OTHER
-from .cases import RoutingCase
-
-if TYPE_CHECKING:
-    from .suite import RoutingSuite
 
 _SEEDS_SHOWN = 2
 _LEAST_PROBABILITY = 1e-9
@@ -25,7 +23,7 @@ class Scores(NamedTuple):
     by_label: dict[str, float]
 
     @classmethod
-    def of(cls, suite: RoutingSuite, decision: Decision) -> Scores | None:
+    def of(cls, suite: Expectations, decision: Decision) -> Scores | None:
         """The labels that mean asking are one label here, with the best of their scores."""
         if not decision.scores:
             return None
@@ -62,7 +60,7 @@ class Scores(NamedTuple):
         return min(self.by_label.values())
 
 
-def explain_miss(suite: RoutingSuite, case: RoutingCase, observation: Observation) -> Iterator[tuple[str, str]]:
+def explain_miss(suite: Expectations, case: RoutingCase, observation: Observation) -> Iterator[tuple[str, str]]:
     """As titled lines."""
     if "intent" not in observation.verdict.failed:
         return
@@ -75,7 +73,7 @@ def explain_miss(suite: RoutingSuite, case: RoutingCase, observation: Observatio
         yield from _lines_on_seeds(suite, case, label)
 
 
-def preferred_label(suite: RoutingSuite, decision: Decision) -> str:
+def preferred_label(suite: Expectations, decision: Decision) -> str:
     """The answered label. For a router that asked because it was unsure, the one that it would have answered."""
     label = suite.label_of(decision)
     if label != CLARIFY:
@@ -100,7 +98,7 @@ def _lines_on_scores(scores: Scores, preferred: str, expected: str) -> Iterator[
         yield "rank", f"{expected} is not among the labels that have a score"
 
 
-def _lines_on_seeds(suite: RoutingSuite, case: RoutingCase, label: str) -> Iterator[tuple[str, str]]:
+def _lines_on_seeds(suite: Expectations, case: RoutingCase, label: str) -> Iterator[tuple[str, str]]:
     index = suite.seed_index
     if label in index:
         nearest = index.nearest(case.text, label, _SEEDS_SHOWN)

@@ -13,9 +13,10 @@ from numpy.typing import NDArray
 
 from ..core.answers import Decision, Reply
 from ..core.checks import CLARIFY, Verdict
+from ..core.judging import observe
 from ..core.metrics import Measure, Metric, Results, Unit
 from ..core.observations import Observation, Sample
-from .suite import RoutingSuite
+from ..routing.suite import RoutingSuite
 
 Signal = Literal["score", "margin"]
 
@@ -64,8 +65,8 @@ def calibrated_metrics(suite: RoutingSuite) -> dict[str, Metric]:
 
 def scored_answers(suite: RoutingSuite, results: Results) -> list[Scored]:
     # A threshold would change an episode's later steps, so only its first is judged, as a suite of single steps is.
-    if suite.spec.episode:
-        suite = replace(suite, spec=suite.spec.model_copy(update={"episode": None}), declared_labels=None)
+    if suite.in_steps:
+        suite = replace(suite, in_steps=False, declared_labels=None)
     metrics = calibrated_metrics(suite).values()
     answers = []
     for samples in results.observations:
@@ -84,8 +85,8 @@ def _scored(suite: RoutingSuite, sample: Observation, weight: float, offered: It
     scores, signals = decision.scores or {}, _signals(decision)
     if decision.refused and scores:  # the recorded run had a threshold of its own
         decision = replace(decision, intent=max(scores, key=scores.__getitem__), clarify=False, calls=None)
-    if_answered = suite.observe(case.id, Sample([Reply(decision)])).verdict
-    if_refused = suite.observe(case.id, Sample([Reply(Decision())])).verdict
+    if_answered = observe(suite, case.id, Sample([Reply(decision)])).verdict
+    if_refused = observe(suite, case.id, Sample([Reply(Decision())])).verdict
     return Scored(sample, weight, expected, scores, signals, if_answered, if_refused, metrics)
 
 

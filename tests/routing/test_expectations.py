@@ -6,6 +6,7 @@ import pytest
 
 from pytest_routecontract.core.answers import Reply
 from pytest_routecontract.core.errors import InputError
+from pytest_routecontract.core.judging import observe
 from pytest_routecontract.core.observations import Sample
 from pytest_routecontract.ratchet.baseline import Line
 from pytest_routecontract.ratchet.policy import Policy
@@ -23,8 +24,8 @@ def load(tmp_path):
     return load
 
 
-def observe(suite, *answers):
-    return suite.observe("a", Sample([Reply(suite.read_answer(answer)) for answer in answers]))
+def observed(suite, *answers):
+    return observe(suite, "a", Sample([Reply(suite.read_answer(answer)) for answer in answers]))
 
 
 def call(intent, **slots):
@@ -61,12 +62,12 @@ def call(intent, **slots):
     ],
 )
 def test_verdicts(load, case, answer, checks):
-    assert " ".join(observe(load(case), answer).verdict.failed) == checks
+    assert " ".join(observed(load(case), answer).verdict.failed) == checks
 
 
 def test_a_case_may_overrule_the_suites_extra_calls(load):
-    assert not observe(load("intent: a", "extra_calls: ignore"), ["a", "b"]).verdict.failed
-    assert observe(load("intent: a, extra_calls: fail", "extra_calls: ignore"), ["a", "b"]).verdict.failed
+    assert not observed(load("intent: a", "extra_calls: ignore"), ["a", "b"]).verdict.failed
+    assert observed(load("intent: a, extra_calls: fail", "extra_calls: ignore"), ["a", "b"]).verdict.failed
 
 
 @pytest.mark.parametrize(
@@ -84,7 +85,7 @@ def test_a_case_may_overrule_the_suites_extra_calls(load):
 )
 def test_in_an_episode(load, case, steps, checks):
     suite = load(case, "extra_calls: find\nepisode: {stop: DONE}")
-    assert " ".join(observe(suite, *steps).verdict.failed) == checks
+    assert " ".join(observed(suite, *steps).verdict.failed) == checks
 
 
 @pytest.mark.parametrize(
@@ -106,9 +107,9 @@ def test_only_the_wrong_one_of_several_calls_is_marked_and_named(load):
     tools = "tools: [{name: pay, parameters: {properties: {n: {maximum: 9}}}}, {name: unlock}]"
     suite = load("calls: [{intent: pay, slots: {n: 1}}, {intent: pay, slots: {n: 2}}]", tools)
     for answer, marked in (([2, 10], ['"n": 10']), ([1, 2, 2], ["pay"])):
-        seen = observe(suite, [call("pay", n=n) for n in answer])
+        seen = observed(suite, [call("pay", n=n) for n in answer])
         assert [piece.text for piece in suite.mark_answer(suite.cases["a"], seen) if piece.wrong] == marked
-    reasons = [failure.reason for failure in observe(suite, [call("pay", n=2), call("pay", n=10)]).failures]
+    reasons = [failure.reason for failure in observed(suite, [call("pay", n=2), call("pay", n=10)]).failures]
     assert [reason.startswith("in pay, call 2 of the answer, n") for reason in reasons] == [True, True]
 
 
@@ -119,7 +120,7 @@ DARK, LOCK = call("lights", level=0), call("lock", door="front")
 
 
 def moved(suite, before, now):
-    return status(Policy(suite, "router"), Line((before,)), [observe(suite, now).verdict]).value
+    return status(Policy(suite, "router"), Line((before,)), [observed(suite, now).verdict]).value
 
 
 @pytest.mark.parametrize(
@@ -151,7 +152,7 @@ def moved(suite, before, now):
 )
 def test_one_wrong_answer_in_place_of_another(load, case, before, now, result):
     suite = load(case)
-    assert moved(suite, observe(suite, before).verdict, now) == result
+    assert moved(suite, observed(suite, before).verdict, now) == result
 
 
 @pytest.mark.parametrize(
@@ -166,6 +167,6 @@ def test_one_wrong_answer_in_place_of_another(load, case, before, now, result):
     ],
 )
 def test_a_tool_is_renamed_in_the_router_and_the_cases(load, before, now, result):
-    recorded = observe(load(BOTH), before).verdict
+    recorded = observed(load(BOTH), before).verdict
     renamed = json.loads(json.dumps(now).replace("lock", "door.close"))
     assert moved(load(BOTH.replace("lock", "door.close")), recorded, renamed) == result

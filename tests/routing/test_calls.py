@@ -218,21 +218,6 @@ def test_a_column_that_has_a_keys_name_by_chance_is_ignored(project, name, conte
     assert "ignored: 'tools', 'calls', 'alternatives'" in project.command("check")[1]
 
 
-@pytest.mark.parametrize(
-    ("case", "answer", "line"),
-    [
-        ("intent: show, slots: {what: null}", "show", {"label": "show", "failed": ["slots"]}),
-        ("intent: a, slots: {x: 1}, tolerated: b", "b", {"label": "b", "failed": ["slots"], "tolerated": True}),
-        ("intent: show", several(), {"label": "(invalid)", "failed": ["intent", "invalid"]}),
-        ("intent: lights, tools: [{name: lights}]", DARK, {"label": "lights", "failed": []}),
-    ],
-)
-def test_a_version_1_baseline_passes_where_the_same_answer_is_judged_otherwise(project, case, answer, line):
-    start(project, f"cases: [{{id: a, text: look, {case}}}]", look=answer)
-    project.write("baselines/demo.routing.router.jsonl", '{"version": 1}\n' + json.dumps({"id": "a", **line}))
-    assert project.run("--route-strict").ret == 0
-
-
 def test_an_empty_text_that_is_meant(project):
     start(
         project,

@@ -1,0 +1,1 @@
+"""What helps to make a router or a suite better: drafts, explanations, thresholds and variants."""
