@@ -26,7 +26,7 @@ def test_precision_counts_the_cases_that_expect_another_tool_and_is_ratcheted(pr
     ]
     project.suite(CASES, tools=TOOLS, gates=gates)
     project.answer(**answers(joke="find"))
-    project.run().stdout.fnmatch_lines(["precision *2/3*", "  find *1/2*", "*find: 0.500 (1 of 2) is*"])
+    project.run("--route-update").stdout.fnmatch_lines(["precision *2/3*", "  find *1/2*", "*find: 0.500 (1 of 2) is*"])
     assert project.result()["precision"] == {"find": 0.5, "news": 1}
     assert project.result()["slices"]["intent"]["find"]["precision"] == 0.5
     project.answer(**answers(joke="news"))
@@ -57,7 +57,7 @@ def test_check_lists_what_no_case_expects(project):
 def test_tools_beside_cases_that_name_no_arguments_bring_a_hint(project):
     project.suite([{"id": "cats", "text": "cats", "intent": "find"}], tools=TOOLS)
     project.answer(cats=CATS)
-    project.run("--route-update").stdout.fnmatch_lines(["*add `extra_slots: ignore`*"])
+    project.run().stdout.fnmatch_lines(["*add `extra_slots: ignore`*"])
 
 
 def offer(project, tools, **changes):
