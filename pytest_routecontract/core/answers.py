@@ -46,7 +46,7 @@ def _places(labels: frozenset[str]) -> dict[str, int]:
     return {label: place for place, label in enumerate(sorted(labels))}
 
 
-_NAME_KEYS = ("intent", "name")
+NAME_KEYS = ("intent", "name")
 ARGUMENT_KEYS = ("slots", "arguments", "args", "input", "parameters")
 
 
@@ -60,7 +60,7 @@ def call_fields(value: object) -> dict[str, Any]:
     if fields is None:
         return {"intent": value}
     fields = fields_of(fields.get("function")) or fields_of(fields.get("custom")) or fields
-    name = _first_set(fields, _NAME_KEYS, None)
+    name = _first_set(fields, NAME_KEYS, None)
     if name is None:
         raise RouterError(f"returned the call {reprlib.repr(value)}, which has no `intent` or `name`. Give it one.")
 

@@ -2,7 +2,7 @@
 
 import re
 import unicodedata
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from typing import Any
 from unicodedata import normalize
 
@@ -20,10 +20,14 @@ def unspaced(name: str) -> str:
     return _UNSEEN.sub("", caseless(name))
 
 
-def trigrams(text: str) -> set[str]:
-    """Every three characters in a row, with a space added at each end of the text."""
+def ngrams(text: str, lengths: Iterable[int]) -> set[str]:
+    """Every run of so many characters, with a space added at each end of the text."""
     padded = f" {text} "
-    return {padded[start : start + 3] for start in range(len(text))}
+    return {padded[start : start + length] for length in lengths for start in range(len(padded) - length + 1)}
+
+
+def trigrams(text: str) -> set[str]:
+    return ngrams(text, [3])
 
 
 class _Folding(dict[int, str]):

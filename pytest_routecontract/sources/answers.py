@@ -3,6 +3,7 @@
 from collections.abc import Iterable, Iterator, Mapping
 from typing import Any
 
+from ..core.answers import ARGUMENT_KEYS, NAME_KEYS
 from ..core.checks import CLARIFY, NO_CALL
 from ..core.errors import InputError, Place
 from .column_names import TRIGGER, fold, lacks_answer
@@ -18,10 +19,11 @@ BLANK_ANSWER = (
 
 _BLANK_LABELS = {"no_call": NO_CALL, "clarify": CLARIFY}
 
-# The keys of a call, folded.
-_CALL_NAMES = ("intent", "name", "tool", "toolname", "function", "functionname", "expectedtool")
+# The keys of a call, folded. A file may have more of them than an API does.
+_CALL_NAMES = (*NAME_KEYS, "tool", "toolname", "function", "functionname", "expectedtool")
 _CALL_ARGUMENTS = (
-    *("slots", "arguments", "args", "parameters", "params", "input", "toolinput", "toolargs", "inputparameters"),
+    *ARGUMENT_KEYS,
+    *("params", "toolinput", "toolargs", "inputparameters"),
     *("expectedarguments", "expectedargs", "expectedparameters", "expectedparams"),
 )
 _HARMLESS_IN_A_CALL = ("id", "callid", "toolcallid", "type", "index")
@@ -76,8 +78,8 @@ def _from_trigger(record: dict[str, Any], place: Place, source: Source) -> dict[
     """`should_trigger` says whether one skill or tool is right. It does not say which."""
     label = source.label or record.get("intent")
     if label is None:
-        problem = f"`{TRIGGER}` does not say what should trigger. Give the source `label: NAME`"
-        raise SettingNeeded(place, problem, {"label": "NAME"})
+        remedy = "Give the source `label: NAME`, or `columns: {intent: NAME}` if a column says it"
+        raise SettingNeeded(place, f"`{TRIGGER}` does not say what should trigger. {remedy}", {"label": "NAME"})
     try:
         should_trigger = as_flag(record[TRIGGER])
     except ValueError as error:

@@ -66,13 +66,11 @@ def _describe(error: json.JSONDecodeError) -> str:
 
 def _tokens(text: str, path: Path) -> Iterator[tuple[str, Place]]:
     line = 1
-    place = Place(path, line)
     for match in _TOKEN.finditer(text):
         if match[0] == "\n":
             line += 1
-            place = Place(path, line)
         else:
-            yield match[0], place
+            yield match[0], Place(path, line)
 
 
 def _build(token: str, place: Place, tokens: Iterator[tuple[str, Place]], depth: int) -> Any:
@@ -140,6 +138,8 @@ def _kind(event: object) -> str:
 
 
 class _Builder:
+    """Builds from the parser's events. `yaml.compose` would hold the whole file before any limit could be checked."""
+
     def __init__(self, text: str, path: Path, most_items: int) -> None:
         self._most_items = most_items
         self._next = _PARSER(text).get_event

@@ -90,7 +90,7 @@ class Reader:
     def __iter__(self) -> Iterator[Record]:
         """At least one record, or an error."""
         for path in self._origin.files:
-            columns = Columns(self._keys, self._source, path, labels_matter=self._prompts is None, is_log=self._is_log)
+            columns = Columns(self._keys, self._source, path, is_log=self._is_log)
             self.columns.append(columns)
             is_empty = True
             try:
@@ -102,7 +102,10 @@ class Reader:
 
             if not is_empty:
                 columns.check_whole_file()
-            elif columns.doubts or not (self._selection or columns.may_be_empty):
+            elif self._conversations:  # its last note says why every message was left out
+                no_case = UnknownShape(path, f"the file gives no case: {list(columns.notes)[-1]}")
+                raise self._with_a_recipe(no_case, path)
+            elif not (self._selection or columns.may_be_empty):
                 raise self._empty(path)
             else:
                 self._skipped.append(self.columns.pop().path)
@@ -112,17 +115,12 @@ class Reader:
     # What the user is told
 
     @property
-    def doubts(self) -> list[str]:
-        """The notes which say that texts or labels may have been misread."""
-        found = [f"{place}: {note}" for columns in self.columns for note, place in columns.doubts.items()]
+    def notes(self) -> list[str]:
+        found = [f"{place}: {note}" for columns in self.columns for note, place in columns.notes.items()]
         found += [f"{self._origin.place}: {problem}" for problem in self._never_found()]
         if self.links:
             found.append(f"{self.links[0]}: {unread_links(self.links)}")
         return found
-
-    @property
-    def notes(self) -> list[str]:
-        return self.doubts + [f"{place}: {note}" for columns in self.columns for note, place in columns.notes.items()]
 
     @property
     def details(self) -> list[str]:
@@ -148,10 +146,6 @@ class Reader:
         return list(self._selection.links.values()) if self._selection else []
 
     def _empty(self, path: Path) -> InputError:
-        for columns in self.columns[-1:]:
-            if columns.doubts:
-                error = UnknownShape(path, f"the file gives no case: {next(iter(columns.doubts))}")
-                return self._with_a_recipe(error, path)
         if self._selection:
             remedy = next(self._never_found(), "Correct its path or its filter")
             if self.links:
@@ -360,9 +354,7 @@ def _is_one_transcript(document: Any, columns: Columns) -> bool:
 
 def _key_of_records(document: dict[str, Any], place: Place, columns: Columns) -> str:
     lists = [key for key, value in document.items() if isinstance(value, list) and not _is_list_of_texts(value)]
-    firsts = {key: columns.with_nested(document[key][0]) for key in lists if isinstance(document[key][0], dict)}
-    fitting = [key for key, first in firsts.items() if columns.fits(first)]
-    fitting = [key for key in fitting if columns.has_first_names(list(firsts[key]))] or fitting
+    fitting = [key for key in lists if isinstance(document[key][0], dict) and columns.fits(document[key][0])]
     candidates = fitting or lists
     if len(candidates) == 1:
         return candidates[0]

@@ -2,7 +2,7 @@
 
 import csv
 import re
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping
+from collections.abc import Callable, Collection, Iterable, Iterator
 from contextlib import suppress
 from functools import partial
 from itertools import islice, starmap
@@ -81,7 +81,6 @@ class _Header(NamedTuple):
     names: list[str]
     lacks: list[str]
     """The keys that keep the row from being the header."""
-    has_first_names: bool
 
 
 _AsHeader = Callable[[Place, list[str]], _Header]
@@ -93,12 +92,12 @@ def read_table(path: Path, source: Source, columns: Columns, selected: Collectio
 
     def as_header(place: Place, names: list[str]) -> _Header:
         if any(fold(name) in spelling for name in names):
-            return _Header(place, names, [], has_first_names=True)
-        return _Header(place, names, columns.lacks(names), columns.has_first_names(names))
+            return _Header(place, names, [])
+        return _Header(place, names, columns.lacks(names))
 
     is_workbook = source.format_of(path) == "xlsx"
     if is_workbook:
-        rows = _sheet(path, source, as_header, columns)
+        rows = _sheet(path, source, as_header)
     else:
         rows = _delimited(path, source, as_header)
 
@@ -168,7 +167,7 @@ def _checked_for_joins(rows: Iterator[Row], columns: Columns) -> Iterator[Row]:
         yield place, cells
     for ending in suspects.keys() & endings:
         remedy = 'If a quote is part of a text, put that cell in quotes and double the one inside: "a ""b"'
-        columns.doubt(suspects[ending], f"a cell that starts here seems to hold several rows. {remedy}")
+        columns.note(suspects[ending], f"a cell that starts here seems to hold several rows. {remedy}")
 
 
 def _delimited(path: Path, source: Source, as_header: _AsHeader) -> Rows:
@@ -180,8 +179,8 @@ def _delimited(path: Path, source: Source, as_header: _AsHeader) -> Rows:
     return max(readings, key=lambda rows: _merit(_find_header(rows, as_header)))
 
 
-def _sheet(path: Path, source: Source, as_header: _AsHeader, columns: Columns) -> Rows:
-    """The sheet that the source names, or else the one that has the columns."""
+def _sheet(path: Path, source: Source, as_header: _AsHeader) -> Rows:
+    """The sheet that the source names, or else the visible one that has the columns."""
     from .workbooks import read_sheets
 
     sheets = read_sheets(path)
@@ -192,12 +191,9 @@ def _sheet(path: Path, source: Source, as_header: _AsHeader, columns: Columns) -
     headers = {}
     for name, sheet in sheets.items():
         header = _find_header(sheet.rows.__iter__, as_header)
-        if header:
+        if header and not sheet.hidden:
             headers[name] = header
     fitting = [name for name, header in headers.items() if source.header or not header.lacks]
-    if not source.header:
-        fitting = [name for name in fitting if headers[name].has_first_names] or fitting
-    fitting = [name for name in fitting if not sheets[name].hidden] or fitting
     if len(fitting) > 1:
         problem = f"the sheets {', '.join(map(repr, fitting))} all fit"
         raise SettingNeeded(path, f"{problem}. Give the source a `sheet:`", {"sheet": "NAME"})
@@ -205,11 +201,9 @@ def _sheet(path: Path, source: Source, as_header: _AsHeader, columns: Columns) -
         keys = max((header.lacks for header in headers.values()), key=len)
         problem = f"no sheet has all the columns that are needed: {'; '.join(starmap(_describe, headers.items()))}"
         raise SettingNeeded(path, f"{problem}. {columns_remedy(*keys)}", columns_for(*keys))
-    name = next(iter(fitting or headers or sheets))
-    if sheets[name].hidden:
-        problem = f"the hidden sheet {name!r} is read, because no visible sheet has the columns"
-        columns.doubt(Place(path), f"{problem}. Give the source a `sheet:`, and `columns` if that sheet needs them")
-    return sheets[name].rows.__iter__
+    for name in fitting or headers:
+        return sheets[name].rows.__iter__
+    raise SettingNeeded(path, "no visible sheet has any rows. Fill one in, or name a `sheet:`", {"sheet": "NAME"})
 
 
 def _describe(sheet: str, header: _Header) -> str:
@@ -236,7 +230,7 @@ def _merit(header: _Header | None) -> tuple[int, int, bool]:
         return (-1, 0, False)
     wide = sum(map(bool, header.names)) > 1
     if not header.lacks:
-        return (3 if header.has_first_names else 2, -(header.place.line or 0), wide)
+        return (2, -(header.place.line or 0), wide)
     return (header.lacks == ["intent"], wide, header.place.line == 1)
 
 
@@ -253,12 +247,14 @@ _SHEET_ERROR = re.compile(
 def read_cells(rows: Iterable[Record], columns: Columns) -> Iterator[Record]:
     for place, row in rows:
         picked = columns.pick(row, place)
-        if any(isinstance(cell, str) and (cell[:1] == "#" or isinstance(cell, NoResult)) for cell in row.values()):
-            _check_errors(row, columns, place)
+        used = columns.plan(tuple(row), place).columns
+        for key, names in used.items():
+            for name in names:
+                _check_cell(key, row.get(name), columns, place)
         if columns.is_blank(picked):
             continue
         record = {key: _read_cell(key, cell, place) for key, cell in picked.items()}
-        if columns.holds_messages and isinstance(record.get("text"), str):
+        if isinstance(record.get("text"), str) and columns.is_named_as_messages(used["text"][0]):
             record["text"] = _messages(record["text"], place)
         yield place, record
 
@@ -272,22 +268,23 @@ def _messages(cell: str, place: Place) -> Any:
     raise SettingNeeded(place, f"the cell holds no list of messages. {remedy}", columns_for("text"))
 
 
-def _check_errors(row: Mapping[str, Any], columns: Columns, place: Place) -> None:
-    """What a spreadsheet shows for a formula that failed stays in the cell once it is pasted or exported."""
-    for key, name in columns.plan(tuple(row), place).used():
-        cell = _read_cell("", row.get(name), place)
-        if isinstance(cell, str) and _SHEET_ERROR.fullmatch(cell):
-            problem = f"the `{key}` cell holds the spreadsheet error {cell}. Correct the cell"
-            if key == "intent" and columns.labels_matter:
-                raise InputError(place, problem)
-            columns.notes.setdefault(problem, place)
+def _check_cell(key: str, cell: Any, columns: Columns, place: Place) -> None:
+    if isinstance(cell, dict | list):  # made by `select`
+        for part in cell.values() if isinstance(cell, dict) else cell:
+            _check_cell(key, part, columns, place)
+    elif isinstance(cell, NoResult):
+        remedy = "Correct it and save the file in a spreadsheet program, or format the cell as text"
+        raise InputError(place, f"the formula in {cell} has no result. {remedy}")
+    # What a spreadsheet shows for a formula that failed stays in the cell once it is pasted or exported.
+    elif isinstance(cell, str) and _SHEET_ERROR.fullmatch(cell):
+        problem = f"the `{key}` cell holds the spreadsheet error {cell}. Correct the cell"
+        if key == "intent":
+            raise InputError(place, problem)
+        columns.note(place, problem)
 
 
 def _read_cell(key: str, cell: Any, place: Place) -> Any:
     """The value of a case's `key`, as it would be written in the suite itself."""
-    if isinstance(cell, NoResult):
-        remedy = "Correct it and save the file in a spreadsheet program, or format the cell as text"
-        raise InputError(place, f"the formula in {cell} has no result. {remedy}")
     if isinstance(cell, dict):  # gathered from a column for each name
         values = {name: _read_cell("", value, place) for name, value in cell.items() if value != ""}
         return {name: _value(value, place) if isinstance(value, str) else value for name, value in values.items()}

@@ -27,7 +27,7 @@ def read_utterances(path: Path, source: Source, columns: Columns) -> Iterator[Re
     if label_file:
         columns.layout = f"a text on each line, with its label on the same line of {label_file.name!r}"
         return _paired(lines, path, list(read_lines(label_file, source.encoding)), label_file)
-    if any("__label__" in line and _FASTTEXT_LABEL.search(line) for _, line in lines):
+    if any(_FASTTEXT_LABEL.search(line) for _, line in lines):
         columns.layout = "fastText lines, each with a text and its `__label__`"
         return (_fasttext(place, line) for place, line in lines)
 
@@ -38,7 +38,7 @@ def read_utterances(path: Path, source: Source, columns: Columns) -> Iterator[Re
         for name, pattern in _LIKE_A_RECORD.items():
             if all(pattern.fullmatch(line) for _, line in lines):
                 remedy = f"If it holds a label too, give the source `format: {name}`. If not, give it `format: text`"
-                columns.doubt(Place(path), f"each whole line is read as one text. {remedy}")
+                columns.note(Place(path), f"each whole line is read as one text. {remedy}")
     if columns.is_log and not source.label and "intent" not in source.columns:
         return ((place, {"text": line}) for place, line in lines)
     label = source.label or columns.file_name

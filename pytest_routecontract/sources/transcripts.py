@@ -13,7 +13,7 @@ from ..core.english import counted
 from ..core.errors import InputError, Place, RouterError, private
 from ..models.replies import ModelReply, api_fields, as_list, read_reply
 from .answers import literal_slots
-from .column_names import lacks_answer
+from .column_names import TRIGGER, lacks_answer
 from .columns import Columns
 from .untyped import MAX_DEPTH, TOO_DEEP, Number, Record, as_typed, first_line, is_null
 
@@ -38,7 +38,6 @@ class _Turn:
     """The parts of the first reply, which some APIs write as several items."""
     is_answered: bool = False
     """A tool has given its result, so any further reply is a later step."""
-    later_calls: int = 0
     problem: str | None = None
 
     @property
@@ -56,7 +55,6 @@ class Conversations:
         self._turns = 0
         self._left_out: Counter[str] = Counter()
         self._first_places: dict[str, Place] = {}
-        self._later_calls = 0
         self._replies = 0
         self._has_calls = False
 
@@ -65,7 +63,7 @@ class Conversations:
         turns = _turns(_as_sent(record["text"], place), place)
         if not turns:
             raise InputError(place, "the transcript has no message of the user. Add one, or remove the record")
-        if not lacks_answer(["intent"], record) or self._columns.has_answer_column:
+        if not lacks_answer(["intent"], record) or self._columns.used.keys() & {"intent", "calls", TRIGGER}:
             # The file has its own answer, which is for the last message.
             self._turns += 1
             if turns[-1].problem:
@@ -93,14 +91,11 @@ class Conversations:
     def finish(self) -> None:
         for reason, number in self._left_out.items():
             note = f"{number} of {counted(self._turns, 'user message')} left out, because {reason}"
-            self._columns.doubt(self._first_places[reason], note)
-        place = Place(self._columns.path)
-        if self._later_calls:
-            note = f"{counted(self._later_calls, 'later call')} left out: a case expects only the model's first reply"
-            self._columns.note(place, note)
+            self._columns.note(self._first_places[reason], note)
         if self._replies and not self._has_calls:
             remedy = 'If a reply is a label, use `select: "[].{text: messages, intent: messages[-1].content}"`'
-            self._columns.doubt(place, f"no reply calls a tool, so every case expects no call. {remedy}")
+            note = f"no reply calls a tool, so every case expects no call. {remedy}"
+            self._columns.note(Place(self._columns.path), note)
 
     def _case(self, turn: _Turn, place: Place) -> dict[str, Any] | None:
         self._turns += 1
@@ -114,7 +109,6 @@ class Conversations:
             return _inputs(turn)
         calls = turn.calls
         self._replies += 1
-        self._later_calls += turn.later_calls
         self._has_calls |= bool(calls)
         return _inputs(turn) | {"calls": calls}
 
@@ -174,9 +168,7 @@ def _turns(transcript: list[Any], place: Place) -> list[_Turn]:
             reply = _reply(message, role, place)
             if reply.text:
                 history.append({"role": "assistant", "content": reply.text})
-            if turns and turns[-1].is_answered:
-                turns[-1].later_calls += len(reply.calls)
-            elif turns:
+            if turns and not turns[-1].is_answered:
                 turns[-1].replies.append(reply)
     return turns
 
@@ -285,7 +277,7 @@ def _spans_with_messages(exports: Iterable[tuple[Place, Any]], columns: Columns)
     without = sum(_INPUT not in span.attributes for span in chats)
     if without:
         note = f"{without} of {counted(len(chats), 'model call')} left out, because they have no {_INPUT}"
-        columns.doubt(Place(columns.path), f"{note}. {remedy}")
+        columns.note(Place(columns.path), f"{note}. {remedy}")
     return wanted
 
 
@@ -345,9 +337,7 @@ def _first_replies(spans: list[_Span]) -> list[tuple[_Span, _Turn]]:
             chosen[key] = span, turn
             continue
         first = chosen[key][1]
-        if turn.is_answered:
-            first.later_calls += turn.later_calls
-        elif not first.calls and (turn.calls or first.problem):
+        if not turn.is_answered and not first.calls and (turn.calls or first.problem):
             chosen[key] = span, turn
     return list(chosen.values())
 
@@ -361,16 +351,14 @@ def _turn_of(span: _Span) -> _Turn:
     if not turns:
         return _Turn("", [], problem="the span has no message of the user")
     turn = turns[-1]
-    turn.later_calls = 0  # those among the sent messages have spans of their own
-    if span.has_failed and not turn.is_answered:
+    if turn.is_answered:  # the span's reply is a later step
+        return turn
+    if span.has_failed:
         turn.problem = "the request failed"
     for choice in choices[:1]:
         reasons = as_list(span.attributes.get("gen_ai.response.finish_reasons"))
-        reply = _reply({"finish_reason": next(iter(reasons), None), **api_fields(choice)}, "assistant", span.place)
-        if turn.is_answered:
-            turn.later_calls = len(reply.calls)
-        else:
-            turn.replies.append(reply)
+        message = {"finish_reason": next(iter(reasons), None), **api_fields(choice)}
+        turn.replies.append(_reply(message, "assistant", span.place))
     return turn
 
 

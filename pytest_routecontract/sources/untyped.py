@@ -41,24 +41,16 @@ Record = tuple[Place, dict[str, Any]]
 class Bare(str):
     """A scalar that was written without quotes."""
 
-    __slots__ = ()
-
 
 class Number(Bare):
     """A JSON number, as it was written."""
-
-    __slots__ = ()
 
 
 class NoResult(str):
     """The address of a workbook's formula that gave no value. It is an error only in a column that is read."""
 
-    __slots__ = ()
-
 
 class Map(dict[str, Any]):
-    __slots__ = ("lines",)
-
     def __init__(self) -> None:
         self.lines: dict[str, int] = {}
 
@@ -72,16 +64,12 @@ class Map(dict[str, Any]):
 class Built(Map):
     """A mapping that `select` made, from what is written at this line."""
 
-    __slots__ = ()
-
     def __init__(self, values: dict[str, Any], line: int | None) -> None:
         self.update(values)
         self.lines = dict.fromkeys(values, line) if line else {}
 
 
 class Seq(list[Any]):
-    __slots__ = ("lines",)
-
     def __init__(self) -> None:
         self.lines: list[int] = []
 
@@ -166,18 +154,9 @@ def as_written(value: Any) -> Any:
     return _converted(value, _typed_if_number, 0)
 
 
-def as_expected(value: Any, depth: int = 0) -> Any:
+def as_expected(value: Any) -> Any:
     """As `as_written`, but an unquoted null is one, and what stands under `$exact` has its type."""
-    if isinstance(value, dict | list) and depth > MAX_DEPTH:
-        raise ValueError(TOO_DEEP)
-    if isinstance(value, dict):
-        expected = {}
-        for key, item in value.items():
-            expected[clean(key)] = as_typed(item) if key == "$exact" else as_expected(item, depth + 1)
-        return expected
-    if isinstance(value, list):
-        return [as_expected(item, depth + 1) for item in value]
-    return None if is_null(value) else as_written(value)
+    return _converted(value, _expected, 0)
 
 
 def is_matcher(value: Any) -> bool:
@@ -207,7 +186,11 @@ def _converted(value: Any, scalar: Callable[[Bare], Any], depth: int) -> Any:
     if depth > MAX_DEPTH:
         raise ValueError(TOO_DEEP)
     if isinstance(value, dict):
-        return {clean(key): _converted(item, scalar, depth + 1) for key, item in value.items()}
+        converted = {}
+        for key, item in value.items():
+            is_exact = scalar is _expected and key == "$exact"
+            converted[clean(key)] = _converted(item, _typed if is_exact else scalar, depth + 1)
+        return converted
     if isinstance(value, list):
         return [_converted(item, scalar, depth + 1) for item in value]
     return value
@@ -229,6 +212,10 @@ def _typed_if_number(bare: Bare) -> Any:
     if isinstance(bare, Number):
         return _typed(bare)
     return clean(bare)
+
+
+def _expected(bare: Bare) -> Any:
+    return None if bare in _NULLS else _typed_if_number(bare)
 
 
 # Validation

@@ -44,7 +44,7 @@ def read_seeds(
             problem = f"the suite has more than {MAX_SEEDS:,} seeds, which is the limit"
             raise InputError(seeds[-1].place.file, f"{problem}. Use fewer")
         if notes is not None:
-            notes += [note for note in reader.doubts if note not in notes]
+            notes += [note for note in reader.notes if note not in notes]
         if details is not None:
             details += [f"seeds in {line}" for line in reader.details]
     return seeds
@@ -137,42 +137,37 @@ class Overlap(NamedTuple):
 
 def find_leaks(cases: Iterable[Utterance], seeds: Sequence[Seed], heldout: Heldout) -> list[Overlap]:
     """Each leaked case once, at its strictest level, with the nearest seed; of equally near seeds, the first."""
-    unseen = [case for case in cases if not case.seen]
-    by_text: dict[str, Seed] = {}
-    for seed in seeds:
-        by_text.setdefault(seed.text.strip(), seed)
-    by_form: dict[str, Seed] = {}
-    if heldout.match != "exact":
-        for text, seed in by_text.items():
-            by_form.setdefault(normalized(text), seed)
+    by_text = _first_of_each(seeds, str.strip)
+    by_form = {} if heldout.match == "exact" else _first_of_each(by_text.values(), normalized)
     by_form.pop("", None)  # "???" is not "..."
 
-    leaks: dict[int, Overlap] = {}
-    rest: dict[int, str] = {}
-    for index, case in enumerate(unseen):
-        if case.text in by_text:
-            leaks[index] = Overlap(case, by_text[case.text], "exact", 1.0)
+    forms = list(by_form)
+    index = None
+    if heldout.match == "near":
+        from .trigrams import TrigramIndex  # it imports numpy
+
+        index = TrigramIndex(forms)
+
+    leaks = []
+    for case in cases:
+        if case.seen:
             continue
         form = normalized(case.text)
-        if form in by_form:
-            leaks[index] = Overlap(case, by_form[form], "normalized", 1.0)
-        elif form:
-            rest[index] = form
-    if heldout.match == "near" and rest and by_form:
-        for index, near in _near_seeds(rest, by_form, heldout.similarity):
-            leaks[index] = Overlap(unseen[index], near.seed, "near", near.similarity)
-    return [leaks[index] for index in sorted(leaks)]
+        if case.text in by_text:
+            leaks.append(Overlap(case, by_text[case.text], "exact", 1.0))
+        elif form in by_form:
+            leaks.append(Overlap(case, by_form[form], "normalized", 1.0))
+        elif form and index:
+            for position, similarity in index.nearest(form, 1, heldout.similarity):
+                leaks.append(Overlap(case, by_form[forms[position]], "near", similarity))
+    return leaks
 
 
-def _near_seeds(texts: dict[int, str], by_form: dict[str, Seed], at_least: float) -> "Iterator[tuple[int, NearSeed]]":
-    from .trigrams import TrigramIndex
-
-    forms = list(by_form)
-    similar = TrigramIndex(forms)
-    for index, text in texts.items():
-        nearest = similar.nearest(text, at_least)
-        if nearest:
-            yield index, NearSeed(by_form[forms[nearest.position]], nearest.similarity)
+def _first_of_each(seeds: Iterable[Seed], form: Callable[[str], str]) -> dict[str, Seed]:
+    by_form: dict[str, Seed] = {}
+    for seed in seeds:
+        by_form.setdefault(form(seed.text), seed)
+    return by_form
 
 
 # The nearest seeds
@@ -211,26 +206,19 @@ class SeedIndex:
     def nearest(self, text: str, label: str, most: int) -> list[NearSeed]:
         if label not in self:
             return []
-        ranked = self._index(label).ranked(comparable(text), most)
-        return [NearSeed(self._seeds[label][position], similarity) for position, similarity in ranked]
+        from .trigrams import TrigramIndex  # it imports numpy
+
+        seeds = self._seeds[label]
+        if label not in self._indexes:
+            self._indexes[label] = TrigramIndex([comparable(seed.text) for seed in seeds])
+        ranked = self._indexes[label].nearest(comparable(text), most)
+        return [NearSeed(seeds[position], similarity) for position, similarity in ranked]
 
     def closest_pairs(self, first: str, second: str, most: int) -> list[SeedPair]:
         """The seeds of one label that are most like a seed of the other, each with that seed."""
-        pairs: list[SeedPair] = []
-        if first not in self or second not in self:
-            return pairs
-        for seed in self._seeds[first]:
-            # As the bar rises, the index rules out more seeds without comparing.
-            bar = pairs[-1].similarity if len(pairs) == most else _BARELY_ALIKE
-            near = self._index(second).nearest(comparable(seed.text), bar)
-            if near:
-                pairs.append(SeedPair(seed, self._seeds[second][near.position], near.similarity))
-                pairs = sorted(pairs, key=lambda pair: -pair.similarity)[:most]
-        return pairs
-
-    def _index(self, label: str) -> "TrigramIndex":
-        if label not in self._indexes:
-            from .trigrams import TrigramIndex  # it imports numpy
-
-            self._indexes[label] = TrigramIndex([comparable(seed.text) for seed in self._seeds[label]])
-        return self._indexes[label]
+        pairs = []
+        for seed in self._seeds.get(first, ()):
+            for near in self.nearest(seed.text, second, 1):
+                if near.similarity >= _BARELY_ALIKE:
+                    pairs.append(SeedPair(seed, *near))
+        return sorted(pairs, key=lambda pair: -pair.similarity)[:most]

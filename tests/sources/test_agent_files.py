@@ -23,10 +23,10 @@ def test_names_of_a_text(read, text):
     ("written", "answer"),
     [
         ({"expected_tool": "fan", "expected_parameters": {"level": 3}}, FAN),
-        ({"expectedTool": "fan", "expectedArgs": '{"level": 3}', "category": "easy"}, FAN),
+        ({"expectedTool": "fan", "expectedArgs": '{"level": 3}'}, FAN),
         ({"tool": "fan", "arguments": {"level": 3}}, FAN),
         ({"expected": {"tool": "fan", "args": {"level": 3}}}, FAN),
-        ({"expected": "it turns the fan up", "expected_tool": "fan", "tool": "other"}, {"intent": "fan"}),
+        ({"intent": "fan", "arguments": {"level": 3}}, FAN),
         ({"expected_tools": []}, {"calls": []}),
         ({"clarify": True, "expected_tools": ["fan"], "expected_args": {"level": 3}}, {"clarify": True}),
         ({"expected_tool": "(none)", "expected_parameters": {}}, {"calls": []}),
@@ -51,17 +51,47 @@ def test_names_and_shapes_of_an_answer(load, read, written, answer):
 
 
 @pytest.mark.parametrize(
-    ("name", "content"),
+    ("key", "first", "second"),
     [
-        ("c.csv", "prompt,text,label,expected_tool,expected_parameters\nbe brief,hi,greet,other,a=b"),
-        ("c.csv", "Question,Expected tool\ntext,intent\nhi,greet"),
-        ("c.yaml", "old: [{prompt: a, expected_tool: b}]\nnew: [{text: hi, intent: greet}]"),
-        ("c.yaml", "messages: [{role: user, text: hi, intent: greet}]"),
-        ("c.xlsx", {"A": [["prompt", "tool"], ["a", "b"]], "B": [["text", "intent"], ["hi", "greet"]]}),
+        ("text", "text", "prompt"),
+        ("text", "Query", "messages"),
+        ("intent", "intent", "category"),
+        ("intent", "Интент", "Категория"),
+        ("intent", "expected_tool", "label"),
+        ("intent", "expected_tool", "tool"),
+        ("intent", "category", "route"),
+        ("slots", "slots", "arguments"),
     ],
 )
-def test_the_first_names_win(read, name, content):
-    assert read(name, content) == [{"text": "hi", "intent": "greet"}]
+def test_two_columns_for_one_key_are_named_until_the_source_chooses(read, refusal, key, first, second):
+    cells = {"text": "hi", "intent": "greet", "slots": "to=me"}
+    names = [first if name == key else name for name in cells]
+    table = f"{','.join(names)},{second}\n{','.join(cells.values())},other"
+    message = refusal("cases: c.csv", {"c.csv": table})
+    assert message.startswith(f"c.csv:1: the columns {first!r} and {second!r} could each be `{key}`")
+    assert read("c.csv", table, f"columns: {{{key}: {first}}}") == [cells | {"slots": {"to": "me"}}]
+
+
+@pytest.mark.parametrize(
+    ("other", "columns"), [("category", "{intent: expected_tools}"), ("tool", "{calls: expected_tools}")]
+)
+def test_a_chosen_column_of_calls_keeps_its_arguments(read, other, columns):
+    content = json.dumps([{"prompt": "hi", other: "a", "expected_tools": ["fan"], "expected_args": {"level": 3}}])
+    assert read("c.json", content, f"columns: {columns}") == [{"text": "hi", "calls": [FAN]}]
+
+
+def test_the_own_name_of_any_other_key_is_enough(read):
+    assert read("c.csv", "text,intent,comment,note\na,b,c,d") == [{"text": "a", "intent": "b", "note": "d"}]
+
+
+def test_records_under_the_name_messages(read):
+    assert read("c.yaml", "messages: [{role: user, text: hi, intent: greet}]") == [{"text": "hi", "intent": "greet"}]
+
+
+def test_should_trigger_about_a_column(read):
+    table = "query,skill,should_trigger\na,x,true\nb,y,false"
+    cases = [{"text": "a", "intent": "x"}, {"text": "b", "forbidden": ["y"]}]
+    assert read("c.csv", table, "columns: {intent: skill}") == cases
 
 
 @pytest.mark.parametrize(
@@ -69,10 +99,13 @@ def test_the_first_names_win(read, name, content):
     [
         ("{prompt: a, question: b, intent: c}", "'prompt' and 'question' could each be `text`"),
         ("{prompt: a, expected_tool: b, expected_agent: c}", "could each be `intent`"),
+        ("{prompt: a, tool: b, expected_args.c: d, args.c: e}", "could each be `slots`"),
         ("{prompt: a, expected_tool: null}", "`if_blank: no_call`. If the router should ask"),
         ("{prompt: a, expected_tools: [b, c], expected_args: {d: e}}", "cannot tell which call each argument is for"),
         ("{prompt: a, expected_tools: [{name: b, args: '{oops'}]}", "not valid JSON"),
         ("{query: a, should_trigger: true}", "Give the source `label: NAME`"),
+        ("{query: a, category: b, should_trigger: false}", "does not say what should trigger"),
+        ("{text: a, intent: b, calls: [{intent: c}]}", "Keep one answer"),
     ],
 )
 def test_what_is_ambiguous_is_refused(refusal, content, words):
@@ -86,7 +119,6 @@ def test_what_is_ambiguous_is_refused(refusal, content, words):
     [
         ("{prompt: a, expected_tools: [{name: b, optional: true}]}", "the key 'optional' of a call is ignored"),
         ("{prompt: a, expected_tool: None}", "If it means no call, write (none)"),
-        ("{query: a, label: b, should_trigger: false}", "'should_trigger' is ignored"),
     ],
 )
 def test_what_is_not_read_is_named(load, content, words):

@@ -135,7 +135,7 @@ def test_inline_cases_beside_sources(load):
 
 
 def test_russian_columns(read):
-    table = "№;Фраза;Категория;Интент;Уточнить?;Теги;Комментарий;Язык;Слоты.время\n1;ну;быт;a;да;b, c;d;ru;7"
+    table = "№;Фраза;Интент;Уточнить?;Теги;Комментарий;Язык;Слоты.время\n1;ну;a;да;b, c;d;ru;7"
     case = {"text": "ну", "intent": "a", "clarify": True, "tags": ["b", "c"], "note": "d", "lang": "ru"}
     assert read("c.csv", table) == [case | {"slots": {"время": "7"}}]
 
@@ -151,12 +151,8 @@ def test_a_column_can_be_ignored(read):
 
 
 def test_near_misses_are_noted(load):
-    suite = load("cases: c.csv", {"c.csv": "text,intent,expected,tolerate,author\na,b,c,d,e"})
-    assert suite.notes == [
-        "c.csv:1: `intent` is read from the column 'intent', not 'expected'. "
-        "Give the source `columns: {intent: NAME}` to choose",
-        "c.csv:1: the column 'tolerate' is ignored. Did you mean 'tolerated'?",
-    ]
+    suite = load("cases: c.csv", {"c.csv": "text,intent,tolerate,author\na,b,c,d"})
+    assert suite.notes == ["c.csv:1: the column 'tolerate' is ignored. Did you mean 'tolerated'?"]
 
 
 def test_phrasing_cases_from_a_table(load):
@@ -271,6 +267,7 @@ nlu:
         ("c.jsonl", '{"said": "a", "intent": "b"}', "", "c.jsonl:1", "`columns: {text: NAME}`"),
         ("c.json", '{"text": "a"}\n{"text": "b"}', "", "c.json:2", "name it .jsonl"),
         ("c.json", '{"train": [{}], "test": [{}]}', "", "c.json:1", "`field:`"),
+        ("c.yaml", "a: [{prompt: a, tool: b}]\nb: [{text: c, intent: d}]", "", "c.yaml:1", "`field:`"),
         ("c.yml", "nlu:\n- intent: a\n  examples: |\n    - b\n    c", "", "c.yml:5", "must start with '- '"),
         ("c.yml", "nlu:\n- intent: a\n  examples: |\n    - [b]{entity: c}", "", "c.yml:4", "cannot read an entity"),
     ],

@@ -53,8 +53,6 @@ def test_labels_in_a_second_file(load, read, refusal):
 @pytest.mark.parametrize(
     ("name", "content", "words", "answer"),
     [
-        ("c.csv", "text,label,expected_tool\na,b,c", "not 'expected_tool'", "columns: {intent: label}"),
-        ("c.csv", "text,category,route\na,b,c", "not 'route'", "columns: {intent: category}"),
         ("c.csv", 'text,intent,Entities\na,b,"{""c"": 1}"', "`columns: {slots: Entities}`", "columns: {slots: []}"),
         (
             "c.json",
@@ -63,7 +61,6 @@ def test_labels_in_a_second_file(load, read, refusal):
             "columns: {slots: entities}",
         ),
         ("c.txt", "i am sad;sadness\nwhat a day;joy", "`format: csv`", "format: text"),
-        ("c.csv", "TEXT,INTENT,SLOTS.MINUTES\na,b,5", "Name the column slots.minutes", "columns: {slots: []}"),
         ("c.csv", "text,intent,band\na,b,#REF!", "`band` cell holds the spreadsheet error", "columns: {band: []}"),
         ("c.csv", 'text,intent\n"a,x\nb,x\nc",x', "seems to hold several rows", None),
     ],
@@ -72,10 +69,6 @@ def test_a_doubt_is_noted_until_the_source_answers_it(load, name, content, words
     [note] = load(f"cases: {name}", {name: content}).notes
     assert words in note
     assert answer is None or load(f"cases: {{from: {name}, {answer}}}").notes == []
-
-
-def test_a_category_is_not_the_label_beside_an_expected_tool(read):
-    assert read("c.csv", "query,category,expected_tool\na,easy,b") == [{"text": "a", "intent": "b"}]
 
 
 def test_no_entities_need_no_note(load):
@@ -168,18 +161,21 @@ def test_quotes_in_tsv(read, rows, texts):
     assert [case["text"] for case in read("c.tsv", f"text\tintent\n{rows}")] == texts
 
 
-@pytest.mark.parametrize(("header", "text", "notes"), [(["text", "intent"], "new", 0), (["Said", "Goal"], "old", 1)])
-def test_a_hidden_sheet_is_the_last_choice(load, header, text, notes):
-    book = pytest.importorskip("openpyxl").Workbook()
-    hidden = book.create_sheet("Old")
-    hidden.sheet_state = "hidden"
-    for sheet, rows in ((book.active, [header, ["new", "a"]]), (hidden, [["text", "intent"], ["old", "a"]])):
-        for row in rows:
-            sheet.append(row)
-    book.save(content := io.BytesIO())
-    suite = load("cases: c.xlsx", {"c.xlsx": content.getvalue()})
-    assert [case.text for case in suite.cases.values()] == [text]
-    assert ["the hidden sheet 'Old' is read" in note for note in suite.notes] == [True] * notes
+def test_a_hidden_sheet_is_read_only_if_it_is_named(read, refusal):
+    def workbook(visible):
+        book = pytest.importorskip("openpyxl").Workbook()
+        hidden = book.create_sheet("Old")
+        hidden.sheet_state = "hidden"
+        for sheet, rows in ((book.active, visible), (hidden, [["text", "intent"], ["old", "a"]])):
+            for row in rows:
+                sheet.append(row)
+        book.save(content := io.BytesIO())
+        return content.getvalue()
+
+    assert read("c.xlsx", workbook([["text", "intent"], ["new", "a"]])) == [{"text": "new", "intent": "a"}]
+    assert "no column for `text`" in refusal("cases: c.xlsx", {"c.xlsx": workbook([["Said", "Goal"], ["new", "a"]])})
+    assert "no visible sheet has any rows" in refusal("cases: c.xlsx", {"c.xlsx": workbook([])})
+    assert read("c.xlsx", workbook([]), "sheet: Old") == [{"text": "old", "intent": "a"}]
 
 
 @pytest.mark.parametrize("content", ["version: 1\nresponses: [{text: a, intent: rules}]", "version: []\nrules: [a]"])

@@ -108,9 +108,9 @@ def test_what_is_left_out_is_counted(load, refusal, messages, words):
     assert words in refusal("cases: c.jsonl", {"c.jsonl": jsonl(messages)})
 
 
-def test_later_calls_are_counted(load):
-    suite = load("cases: c.jsonl", {"c.jsonl": jsonl([*FIRST_TURNS["chat"], calls("lamp")])})
-    assert suite.notes == ["c.jsonl: 1 later call left out: a case expects only the model's first reply"]
+def test_a_call_after_a_tools_result_is_not_expected(load, read):
+    assert read("c.jsonl", jsonl([*FIRST_TURNS["chat"], calls("lamp")])) == [FAN]
+    assert load("cases: c.jsonl").notes == []
 
 
 def test_replies_that_are_labels(load, read):
