@@ -90,7 +90,6 @@ def with_ids(cases: Sequence[_C], places: Sequence[Place], baselines: Sequence[P
     matching.keep_plain_matches()
     matching.match_by_fingerprint()
     matching.match_old_lines()
-    matching.match_old_lines_after_a_correction()
     matching.name_the_rest(written)
 
     result = list(cases)
@@ -186,19 +185,6 @@ class _Matching:
             for index, name in zip(self._by_content(indexes[: len(names)]), names, strict=False):
                 self._give(index, name)
 
-    def match_old_lines_after_a_correction(self) -> None:
-        """An old line has only a digest of its input, so the usual ways to have written the text are tried."""
-        names = {line.stem[-8:]: name for name, line in self._free.items() if line.fingerprint is None}
-        for index in list(self._waiting):
-            inputs = _inputs(self._cases[index])
-            if not names or "text" not in inputs:
-                return
-            for text in _spellings(inputs["text"]):
-                digest = _digest(inputs | {"text": text})
-                if digest in names:
-                    self._give(index, names.pop(digest))
-                    break
-
     def name_the_rest(self, written: Mapping[str, Place]) -> None:
         taken = {*written, *self._lines}
         stored_stems = {line.stem for line in self._lines.values()}
@@ -242,14 +228,6 @@ def _with_digest(stem: str, case: Case) -> Iterator[str]:
     whole = _fingerprint(case).whole
     yield f"{stem}-{whole}"
     yield from (f"{stem}-{_digest([whole, number])[:6]}" for number in count())
-
-
-def _spellings(text: str) -> Iterator[str]:
-    words = " ".join(text.split()).rstrip(".?!… ")
-    without_stops = " ".join(re.sub(r"[,.;:?!](?!\d)", " ", words).split())
-    for base in dict.fromkeys([text, words, without_stops, re.sub("['’]", "", without_stops)]):
-        for cased in dict.fromkeys([base, base.lower(), base.capitalize(), base[:1].lower() + base[1:], base.upper()]):
-            yield from (cased + ending for ending in ("", ".", "?", "!"))
 
 
 # What ids and fingerprints are made of. Baselines store them, so none of this may change.

@@ -90,7 +90,6 @@ def test_fingerprints_never_change(load):
     assert list(map(fingerprint_of, cases)) == ["06e54c8e7423b5883f77", None]
 
 
-@pytest.mark.parametrize("version", [2, 3])
 @pytest.mark.parametrize(
     ("before", "after", "is_kept"),
     [
@@ -105,9 +104,15 @@ def test_fingerprints_never_change(load):
         ("set it to 5", "set it to -5", False),
     ],
 )
-def test_only_a_correction_keeps_the_id(ids, version, before, after, is_kept):
-    recorded = ids(before, "other", record=version)
+def test_only_a_correction_keeps_the_id(ids, before, after, is_kept):
+    recorded = ids(before, "other", record=3)
     assert (ids(after, "other") == recorded) is is_kept
+
+
+def test_a_line_with_no_fingerprint_knows_its_case_by_the_exact_input(ids):
+    kept, corrected = ids("hi", "bye", record=2)
+    now = ids("hi", "Bye!")
+    assert (now[0], now[1] == corrected) == (kept, False)
 
 
 def test_a_corrected_case_keeps_its_id_when_its_old_text_comes_back(ids):
