@@ -1,12 +1,9 @@
-"""The phrasing checks, and the key that turns each of them on.
-
-Those of quantities and of Russian grammar have their own modules, which are imported when such a check first runs.
-"""
+"""The phrasing checks, and the key that turns each of them on."""
 
 import re
 import unicodedata
 from collections.abc import Callable, Iterable, Iterator, Sequence
-from functools import lru_cache, partial
+from functools import lru_cache
 from typing import Any
 
 from pydantic import ValidationError
@@ -16,6 +13,10 @@ from ..core.checks import Check, Failure
 from ..core.errors import suggest
 from ..core.folding import trigrams
 from .numbers import UNITS
+from .quantities import quantity
+from .russian.address import address, person
+from .russian.agreement import agreement
+from .russian.gender import gender
 from .style import SCRIPTS, PhrasingCase, Style
 from .words import Span, Text, Word, is_cyrillic, is_known, suite_text
 
@@ -28,31 +29,38 @@ _text = lru_cache(maxsize=1)(Text)
 def checks(style: Style) -> list[Check]:
     """Every check. One that the style leaves off applies to no case, and its name is still taken."""
 
-    def on_text(name: str, function: Callable[[Text, PhrasingCase, Style], Iterable[Failure]], on: object) -> Check:
-        return Check(name, lambda case, phrase: function(_text(phrase.text), case, style), lambda case: on)
+    def on_text(name: str, function: Callable[..., Iterable[Failure]], *arguments: Any, on: object) -> Check:
+        return Check(name, lambda case, phrase: function(_text(phrase.text), *arguments), lambda case: on)
+
+    def on_grammar(name: str, function: Callable[..., Iterable[Failure]], wanted: str | None, on: object) -> Check:
+        def check(case: PhrasingCase, phrase: Phrase) -> Iterable[Failure]:
+            return function(_text(phrase.text), wanted, case.subjectless or style.subjectless)
+
+        return Check(name, check, lambda case: on)
+
+    def on_quantities(case: PhrasingCase, phrase: Phrase) -> Iterable[Failure]:
+        return quantity(_text(phrase.text), case.quantities, style.language)
 
     return [
         on_text("placeholder", _placeholder, on=True),
-        on_text("russian", _russian, on=style.language == "ru"),
-        on_text("script", _script, on=not style.may_be_russian),
+        on_text("russian", _russian, style, on=style.language == "ru"),
+        on_text("script", _script, style, on=not style.may_be_russian),
         Check("mood", lambda case, phrase: _mood(phrase.mood, style.moods), lambda case: style.moods),
-        on_text("length", _length, on=style.max_chars or style.max_words),
-        on_text("feminine", partial(_gender, "feminine"), on=style.speaker == "feminine"),
-        on_text("masculine", partial(_gender, "masculine"), on=style.speaker == "masculine"),
-        on_text("hisgender", partial(_gender, "hisgender"), on=style.addressee == "masculine"),
-        on_text("hergender", partial(_gender, "hergender"), on=style.addressee == "feminine"),
-        on_text("address", _address, on=style.address),
-        on_text("cringe", _cringe, on=style.cringe),
+        on_text("length", _length, style, on=style.max_chars or style.max_words),
+        on_grammar("feminine", gender, "feminine", on=style.speaker == "feminine"),
+        on_grammar("masculine", gender, "masculine", on=style.speaker == "masculine"),
+        on_grammar("hisgender", gender, "hisgender", on=style.addressee == "masculine"),
+        on_grammar("hergender", gender, "hergender", on=style.addressee == "feminine"),
+        on_grammar("address", address, style.address, on=style.address),
+        on_text("cringe", _cringe, style, on=style.cringe),
         Check("topic", lambda case, phrase: _topic(_text(phrase.text), case, style), lambda case: case.topic),
-        on_text("echo", _echo, on=style.examples),
-        Check(
-            "quantity", lambda case, phrase: _quantity(_text(phrase.text), case, style), lambda case: case.quantities
-        ),
-        on_text("words", _words, on=style.words),
-        on_text("person", _person, on=style.person),
-        on_text("agreement", _agreement, on=style.agreement),
-        on_text("repetition", _repetition, on=style.repetition),
-        on_text("banned", _banned, on=style.banned),
+        on_text("echo", _echo, style, on=style.examples),
+        Check("quantity", on_quantities, lambda case: case.quantities),
+        on_text("words", _words, style, on=style.words),
+        on_text("person", person, on=style.person),
+        on_text("agreement", agreement, on=style.agreement),
+        on_text("repetition", _repetition, style, on=style.repetition),
+        on_text("banned", _banned, style, on=style.banned),
     ]
 
 
@@ -98,36 +106,6 @@ def is_fallback(phrase: Phrase, style: Style) -> bool:
     return phrase.fallback or Text(phrase.text).essence in canned
 
 
-def _quantity(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
-    from .quantities import quantity
-
-    return quantity(text, case.quantities, style.language)
-
-
-def _gender(check: str, text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
-    from .russian.gender import gender
-
-    return gender(text, check, case.subjectless or style.subjectless)
-
-
-def _address(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
-    from .russian.address import address
-
-    return address(text, style.address, case.subjectless or style.subjectless)
-
-
-def _person(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
-    from .russian.address import person
-
-    return person(text)
-
-
-def _agreement(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
-    from .russian.agreement import agreement
-
-    return agreement(text)
-
-
 # The text as a whole
 
 
@@ -145,10 +123,8 @@ _NEAR_COPY = 0.6
 _CONTAINED = 0.85
 _LONGEST_LOOP = 40  # words, or letters where there are no spaces
 
-_example_trigrams = lru_cache(maxsize=256)(trigrams)
 
-
-def _placeholder(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
+def _placeholder(text: Text) -> Iterator[Failure]:
     written = text.written.strip()
     if not written:
         yield Failure("placeholder", "the text is empty")
@@ -169,7 +145,7 @@ def _mood(given: str | None, moods: Sequence[str]) -> Iterator[Failure]:
         yield Failure("mood", f"{what}; the moods are {', '.join(moods)}")
 
 
-def _length(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
+def _length(text: Text, style: Style) -> Iterator[Failure]:
     chars = len(unicodedata.normalize("NFC", text.written.strip()))
     if style.max_chars and chars > style.max_chars:
         yield Failure("length", f"{chars} characters, and the limit is {style.max_chars}")
@@ -177,24 +153,24 @@ def _length(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
         yield Failure("length", f"{len(text.words)} words, and the limit is {style.max_words}")
 
 
-def _echo(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
-    padded = f" {text.bare} "
+def _echo(text: Text, style: Style) -> Iterator[Failure]:
+    ours = trigrams(text.bare)
     for example in style.examples:
         bare = suite_text(example).bare
-        theirs = _example_trigrams(bare)
-        shared = sum(trigram in padded for trigram in theirs)
-        if not shared or shared < _NEAR_COPY * len(theirs):
+        theirs = trigrams(bare)
+        shared = len(ours & theirs)
+        if not shared:
             continue
         # An example of a word or two may turn up in a longer text by chance.
         contained = bare.count(" ") >= 2 and shared >= _CONTAINED * len(theirs)
-        if contained or shared >= _NEAR_COPY * len(theirs | trigrams(text.bare)):
+        if contained or shared >= _NEAR_COPY * len(ours | theirs):
             written = text.written.strip()
             how = "copies" if text.bare == bare else "nearly copies"
             yield Failure("echo", f"«{written}» {how} the example «{example}»", written)
             return
 
 
-def _repetition(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
+def _repetition(text: Text, style: Style) -> Iterator[Failure]:
     """A word three times in a row, or a phrase twice. Only the first loop is named."""
     if style.unspaced:
         spans = [(place, place + 1) for place, char in enumerate(text.folded) if char.isalnum()]
@@ -254,7 +230,7 @@ def _topic(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
         yield Failure("topic", f"the text does not mention {wanted}")
 
 
-def _cringe(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
+def _cringe(text: Text, style: Style) -> Iterator[Failure]:
     found = {}
     if not isinstance(style.cringe, bool):
         found = dict.fromkeys(_places(text, style.cringe, style), "is listed under `cringe`")
@@ -266,7 +242,7 @@ def _cringe(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
         yield Failure("cringe", f"«{said}» {why}", said)
 
 
-def _banned(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
+def _banned(text: Text, style: Style) -> Iterator[Failure]:
     for span in sorted(set(_places(text, style.banned, style))):
         said = text.quote(*span)
         yield Failure("banned", f"«{said}» is listed under `banned`", said)
@@ -308,7 +284,7 @@ _CODE = re.compile(r"[A-Z]{1,2}\d{1,3}")
 _VITAMIN = re.compile(r"\bвитамин\w* (?:группы )?(?:[a-z]\d*(?:, | и ))*[a-z]$")
 
 
-def _russian(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
+def _russian(text: Text, style: Style) -> Iterator[Failure]:
     strays = []
     if _NOT_RUSSIAN.search(text.plain):
         strays = [word for word in text.words if _is_stray(text, word, style.vocabulary)]
@@ -318,7 +294,7 @@ def _russian(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
         yield Failure("russian", "the text has no Russian words")
 
 
-def _script(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
+def _script(text: Text, style: Style) -> Iterator[Failure]:
     language = style.language or ""
     # Modifier letters and ordinal indicators (1ª) belong to no script.
     scripts = (*SCRIPTS[language], "MODIFIER", "MASCULINE", "FEMININE")
@@ -335,7 +311,7 @@ def _script(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
             yield Failure("script", reason, word.written)
 
 
-def _words(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
+def _words(text: Text, style: Style) -> Iterator[Failure]:
     for word in text.words:
         # Words in another script are for `russian` to judge.
         if not is_cyrillic(word.plain) or is_known(word.russian):

@@ -4,6 +4,7 @@ import re
 from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
+from ..core.numerals import HOURS_GONE
 from .numbers import UNITS, Number, read_number, skip
 from .words import readings
 
@@ -13,9 +14,6 @@ _PADDING = [""] * 6
 """It lets every rule look a few words to either side."""
 _TOKEN = re.compile(r"\d+(?:[:.,]\d+)*(?:-[а-я]{1,2}\b)?|[ap]\.m\b\.?|o['’]clock|пол(?=\w+(?:ого|его)\b)|[^\W\d_]+|\S")
 _DIGITS = re.compile(r"([01]?\d|2[0-4])[:.]([0-5]\d)(?::[0-5]\d)?")
-_ORDINALS = "первого второго третьего четвертого пятого шестого седьмого восьмого девятого десятого одиннадцатого"
-_HOUR_GONE = {word: hour for hour, word in enumerate([*_ORDINALS.split(), "двенадцатого"])}
-"""«Половина восьмого» is half of the eighth hour, so seven hours are gone."""
 _NAMED = {
     **dict.fromkeys(("полдень", "полудня", "полудню", "noon", "midday"), _HALF_A_DAY),
     **dict.fromkeys(("полночь", "полуночи", "midnight"), 0),
@@ -141,8 +139,8 @@ def _past_the_hour(words: Sequence[str], start: int) -> Number | None:
     if minutes is None:
         return None
     end = skip(words, minutes.end, (*_MINUTES, "-"))
-    if words[end] in _HOUR_GONE and (end > minutes.end or words[start].startswith(("пол", "четверт"))):
-        return Number(_HOUR_GONE[words[end]] * 60 + minutes.value, end + 1)
+    if words[end] in HOURS_GONE and (end > minutes.end or words[start].startswith(("пол", "четверт"))):
+        return Number(HOURS_GONE[words[end]] * 60 + minutes.value, end + 1)
     if words[end] == "past":
         hour = _hour(words, end + 1)
         if hour:

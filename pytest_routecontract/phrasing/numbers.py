@@ -1,9 +1,11 @@
-"""Numbers and their units, as English and Russian write them. Both are closed classes, and need no dictionary."""
+"""Numbers and their units, as English and Russian write them."""
 
 import re
 from collections.abc import Container, Sequence
 from functools import lru_cache
 from typing import NamedTuple
+
+from ..core.numerals import NUMERALS
 
 DIGITS = r"\d{1,3}(?:[ ,]\d{3})+(?!\d)|\d+(?:[.,/]\d+)?"
 
@@ -14,63 +16,6 @@ class Number(NamedTuple):
     """The index of the word after it."""
 
 
-def _like_five(stem: str) -> str:
-    return f"{stem}ь {stem}и {stem}ью"
-
-
-def _tens(stem: str) -> str:
-    return f"{stem}ьдесят {stem}идесяти {stem}ьюдесятью"
-
-
-def _hundreds(stem: str) -> str:
-    return f"{stem}ьсот {stem}исот {stem}истам {stem}истах"
-
-
-_NUMERAL_SPELLINGS = {
-    0: "ноль нуль",
-    0.25: "quarter ¼ четверть четверти",
-    0.5: "half ½ пол полу половина половину половины половиной",
-    0.75: "¾",
-    1: "один одна одно одни одну одного одной одному одним одном одних",
-    1.5: "полтора полторы полутора",
-    2: "два две двух двум двумя двое",
-    3: "три трех трем тремя трое",
-    4: "четыре четырех четырем четырьмя четверо",
-    5: f"{_like_five('пят')} пятеро",
-    6: f"{_like_five('шест')} шестеро",
-    7: f"{_like_five('сем')} семеро",
-    8: "восемь восьми восемью восьмью",
-    9: _like_five("девят"),
-    10: _like_five("десят"),
-    11: _like_five("одиннадцат"),
-    12: _like_five("двенадцат"),
-    13: _like_five("тринадцат"),
-    14: _like_five("четырнадцат"),
-    15: _like_five("пятнадцат"),
-    16: _like_five("шестнадцат"),
-    17: _like_five("семнадцат"),
-    18: _like_five("восемнадцат"),
-    19: _like_five("девятнадцат"),
-    20: _like_five("двадцат"),
-    30: _like_five("тридцат"),
-    40: "сорок сорока",
-    50: _tens("пят"),
-    60: _tens("шест"),
-    70: _tens("сем"),
-    80: "восемьдесят восьмидесяти",
-    90: "девяносто девяноста",
-    100: "сто ста",
-    200: "двести двухсот двумстам двухстах",
-    300: "триста трехсот тремстам трехстах",
-    400: "четыреста четырехсот четыремстам четырехстах",
-    500: _hundreds("пят"),
-    600: _hundreds("шест"),
-    700: _hundreds("сем"),
-    800: "восемьсот восьмисот восьмистам восьмистах",
-    900: _hundreds("девят"),
-    1000: "тысяча тысячи тысячу тысяче тысяч тысячам тысячах тыс",
-}
-NUMERALS = {word: float(value) for value, words in _NUMERAL_SPELLINGS.items() for word in words.split()}
 _ENGLISH_SCALES = {"hundred": 100.0, "thousand": 1000.0, "quarters": 0.25}  # after digits too: 10 thousand
 _AND_A_HALF = (["с", "половиной"], ["and", "a", "half"])
 _LONGEST_IN_ENGLISH = 16  # words and hyphens

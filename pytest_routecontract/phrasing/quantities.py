@@ -6,8 +6,9 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ..core.checks import Failure
+from ..core.numerals import NUMERALS
 from .clock import TimeOfDay, find_times, parse_time
-from .numbers import DIGITS, NUMERALS, UNITS, Unit, add_half, read_number, skip
+from .numbers import DIGITS, UNITS, Unit, add_half, read_number, skip
 from .words import Text, is_cyrillic
 
 _TOKEN = re.compile(rf"\d+:\d+|{DIGITS}|°[cс]?|[^\W\d_]+|\S")

@@ -33,8 +33,6 @@ class Reading(NamedTuple):
 
 
 class Word:
-    __slots__ = ("_readings", "end", "gap", "plain", "russian", "start", "written")
-
     def __init__(self, written: str, plain: str, gap: str, span: Span) -> None:
         self.written = written
         self.plain = plain
@@ -44,13 +42,10 @@ class Word:
         self.gap = gap
         """What stands between it and the word before."""
         self.start, self.end = span
-        self._readings: tuple[Reading, ...] = ()
 
-    @property
+    @cached_property
     def readings(self) -> tuple[Reading, ...]:
-        if not self._readings:
-            self._readings = readings(self.russian, self.written[0].isupper())
-        return self._readings
+        return readings(self.russian, self.written[0].isupper())
 
     @property
     def lemma(self) -> str:
@@ -59,13 +54,13 @@ class Word:
     def read_as(self, pattern: str) -> list[Reading]:
         """The readings that fit a pattern of grammemes, such as "NOUN|NPRO nomn"."""
         fits = _pattern(pattern)
-        return [reading for reading in self._readings or self.readings if fits[reading.tags]]
+        return [reading for reading in self.readings if fits[reading.tags]]
 
     def chance(self, pattern: str) -> float:
         """How likely it is that the word fits the pattern, with its context left aside."""
         fits = _pattern(pattern)
         total = 0.0
-        for tags, _, chance in self._readings or self.readings:
+        for tags, _, chance in self.readings:
             if fits[tags]:
                 total += chance
         return total

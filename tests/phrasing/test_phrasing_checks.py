@@ -264,12 +264,12 @@ import sys
 from pytest_routecontract import check_phrase
 text = "\\u0422\\u044b 3 \\u0447."
 check_phrase(text, language="ru", max_words=1, examples=["x"], quantities=["3 h"], cringe=True)
-print("pymorphy3" in sys.modules, "pytest_routecontract.phrasing.russian" in sys.modules)
+print("pymorphy3" in sys.modules)
 check_phrase(text, addressee="masculine")
-print("pymorphy3" in sys.modules, "pytest_routecontract.phrasing.russian" in sys.modules)
+print("pymorphy3" in sys.modules)
 """
     run = subprocess.run([sys.executable, "-c", program], capture_output=True, text=True, check=True)
-    assert run.stdout.splitlines() == ["False False", "True True"]
+    assert run.stdout.splitlines() == ["False", "True"]
 
 
 def test_the_accuracy_targets_hold_on_the_treebanks(public_data):

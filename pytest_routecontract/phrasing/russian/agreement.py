@@ -4,7 +4,8 @@ import re
 from collections.abc import Iterator, Sequence
 
 from ...core.checks import Failure
-from ..numbers import NUMERALS, UNITS
+from ...core.numerals import NUMERALS
+from ..numbers import UNITS
 from ..words import Text, Word
 from .clauses import FULL_ADJECTIVE, Clause, agree, clause_of_each_word
 from .lexicon import BODILY, SPANS_OF_TIME, WordClass
@@ -18,7 +19,6 @@ _OBLIQUE = "gent|datv|ablt|loct"
 _GENDERS = frozenset({"masc", "femn", "neut"})
 _FORMS = {"masc": "sing masc|ms-f", "femn": "sing femn|ms-f", "neut": "sing neut", "plur": "plur"}
 _CASES = {"gent": "gent|gen2", "datv": "datv", "accs": "accs", "ablt": "ablt", "loct": "loct|loc2"}
-_ONE_IN_WORDS = re.compile("один|одн(?:[аоиу]|ого|о[йюм]|ому|и[мх]|ими)")
 _SET_PHRASE = re.compile(r"\b(?:номер один|один (?:на|в) один|вс[её] одно)$")
 _ABBREVIATED = frozenset({"мин", "сек", "мес", "нед", "руб", "сут", "гиг", "кило", "ккал"})
 _TELLS_TIME = frozenset({"в", "к", "с", "до", "после", "около", "на"})
@@ -37,7 +37,7 @@ def agreement(text: Text) -> Iterator[Failure]:
         value = _value(number)
         if value is None:
             continue
-        is_one = _ONE_IN_WORDS.fullmatch(number.russian) is not None
+        is_one = NUMERALS.get(number.russian) == 1
         phrase = _noun_phrase(text.words[index + 1 : index + 1 + _LONGEST_NOUN_PHRASE], after_one=is_one)
         if not phrase:
             continue
@@ -54,7 +54,7 @@ def agreement(text: Text) -> Iterator[Failure]:
 
 def _value(word: Word) -> float | None:
     """Of a compound numeral, the last word decides the noun's form."""
-    if _ONE_IN_WORDS.fullmatch(word.russian):
+    if NUMERALS.get(word.russian) == 1:
         return 1
     if not word.plain[0].isdecimal():
         value = NUMERALS.get(word.plain.replace("ё", "е"), 0)

@@ -10,6 +10,7 @@ from itertools import groupby
 from random import Random
 from typing import Any, TypeVar
 
+from ...core.numerals import SPARED_BY_TYPOS
 from .utterance import ENGLISH, RUSSIAN, Language, Utterance, is_negation
 
 _T = TypeVar("_T")
@@ -34,12 +35,6 @@ _FIRST_LETTERS = 2
 
 _WORD = re.compile(r"[^\W\d_]+(?:['’][^\W\d_]+)*")
 _CODE = re.compile(r"[\d@/\\_]|\w\.\w")
-_NUMERAL = re.compile(
-    r"zero|three|four|five|seven|eight|nine|eleven|twelve|hundred|thousand|million|first|second|third|fifth"
-    r"|(?:twen|thir|four|for|fif|six|seven|eigh|nine)(?:teen|ty)(?:th)?|(?:four|six|seven|eigh|nin|ten)th"
-    r"|ноль|один|одн(?:а|о|у|ого|ой)|дв[уе]х|тр[её]х|четыр\w+|сорока?|девяност[оа]|тысяч\w*"
-    r"|(?:пят|шест|сем|вос[еь]м|девят|десят)[ьи]|\w+(?:дцат[ьи]|десят|десяти|сот)"
-)
 _OFFENSIVE = re.compile(r"(?:shit|coon|cock|dick|slut|whore|nigger|spic|piss|tit|rape)s?|сук[аиу]|бля\w*|ху[йея]\w*")
 """A slip can make these of ordinary words, and reports are read by a whole team."""
 
@@ -65,7 +60,7 @@ def _open_words(utterance: Utterance) -> Iterator[re.Match[str]]:
             # In a script with no case, such as Chinese, a character may be a whole word.
             spelt = letters.isalpha() and all(letter.lower() != letter.upper() for letter in letters)
             acronym = letters.isupper() and not text.isupper()
-            exact = acronym or is_negation(letters) or _NUMERAL.fullmatch(letters.lower())
+            exact = acronym or is_negation(letters) or SPARED_BY_TYPOS.fullmatch(letters.lower())
             if spelt and len(letters) >= _SHORTEST_WORD and not exact and not utterance.keeps(*word.span()):
                 yield word
 
