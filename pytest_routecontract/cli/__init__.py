@@ -7,9 +7,11 @@ import sys
 from collections.abc import Sequence
 from importlib import import_module
 from importlib.metadata import version
+from pathlib import Path
 
 from ..core.errors import InputError
 from ..report.formatting import printable_lines
+from .pythonpath import pytests_pythonpath
 
 _COMMANDS = (
     "init",
@@ -42,7 +44,8 @@ def main(argv: Sequence[str] | None = None) -> int:
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")
     try:
-        status = int(args.run(args))
+        with pytests_pythonpath(_suites_named(args)):
+            status = int(args.run(args))
         sys.stdout.flush()
         return status
     except BrokenPipeError:
@@ -51,3 +54,9 @@ def main(argv: Sequence[str] | None = None) -> int:
     except InputError as error:
         print(printable_lines(str(error)), file=sys.stderr)
         return 2
+
+
+def _suites_named(args: argparse.Namespace) -> list[Path]:
+    """The suites, or the folders of suites, that the verb was given."""
+    named = getattr(args, "suite", None) or getattr(args, "paths", [])
+    return named if isinstance(named, list) else [named]
