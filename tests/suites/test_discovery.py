@@ -6,6 +6,14 @@ import pytest
 
 from pytest_routecontract.suites.discovery import find_foreign, find_suites
 
+
+def test_finding_suites(write):
+    wanted = ["a.routing.yaml", "sub/b.phrasing.json", "sub/c.routing.yml"]
+    hidden = [f"{folder}/x.routing.yaml" for folder in (".git", "node_modules", "build", "sub/__pycache__", "env")]
+    write(dict.fromkeys([*wanted, *hidden, "env/pyvenv.cfg", "routing.yaml", "._a.routing.yaml"], ""))
+    assert find_suites(Path()) == list(map(Path, wanted))
+
+
 DRUPAL = "mymod.cases:\n  path: '/hello'\n  defaults: {_title: Hello}\n"
 
 

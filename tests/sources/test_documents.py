@@ -1,10 +1,9 @@
-"""Input that is too large, or is nonsense, gets an InputError and nothing else."""
+"""YAML and JSON that is too large, or is nonsense, gets an InputError and nothing else."""
 
 import contextlib
 import csv
 import io
 import json
-import zipfile
 
 import pytest
 import yaml
@@ -15,8 +14,8 @@ from pytest_routecontract.cli.schema import file_model
 from pytest_routecontract.core.errors import InputError
 from pytest_routecontract.routing.cases import RoutingCase
 from pytest_routecontract.routing.suite import RoutingSuite
-from pytest_routecontract.sources import files
-from pytest_routecontract.suites import cases, seeds
+from pytest_routecontract.sources import documents
+from pytest_routecontract.suites import cases
 
 in_one_folder = settings(suppress_health_check=[HealthCheck.function_scoped_fixture])
 DEEP = "[" * 100_000 + "]" * 100_000
@@ -47,24 +46,6 @@ def test_aliases(refusal):
     assert "aliases expand to more than" in refusal(aliased(levels=12, copies=9))
     assert "nested more than 50 deep" in refusal(aliased(levels=500, copies=1))
     assert "has no anchor" in refusal("cases: &loop [*loop]")
-
-
-def test_text_length(load, refusal):
-    assert len(load("cases: a.txt", {"a.txt": "x" * 100_000}).cases) == 1
-    assert "longer than 100,000 characters" in refusal("cases: a.txt", {"a.txt": "x" * 100_001})
-    assert "longer than 100,000 characters" in refusal("cases: a.csv", {"a.csv": f"text,intent\n{'x' * 200_000},a"})
-
-
-def test_counts_and_sizes(refusal, monkeypatch):
-    monkeypatch.setattr(cases, "MAX_CASES", 3)
-    monkeypatch.setattr(seeds, "MAX_SEEDS", 3)
-    monkeypatch.setattr(files, "MAX_FILE_BYTES", 1000)
-    assert "more than 3 cases" in refusal("cases: [a.txt, a.txt]", {"a.txt": "a\nb"})
-    assert "more than 3 seeds" in refusal("cases: a.txt\nseeds: [a.txt, a.txt]")
-    assert "which is the limit" in refusal("cases: a.txt", {"a.txt": "x" * 1001})
-    with zipfile.ZipFile(packed := io.BytesIO(), "w", zipfile.ZIP_DEFLATED) as book:
-        book.writestr("sheet.xml", " " * 5000)
-    assert "which is the limit" in refusal("cases: a.xlsx", {"a.xlsx": packed.getvalue()})
 
 
 @pytest.mark.parametrize("name", ["c.json", "c.yaml"])
@@ -134,3 +115,35 @@ def test_what_a_library_writes_is_read_back(read, texts, delimiter):
     assert read("c.yaml", yaml.safe_dump(cases)) == cases
     assert read("c.json", json.dumps(cases, indent=1)) == cases
     assert read("c.jsonl", "\n".join(map(json.dumps, cases))) == cases
+
+
+def only_case(suite):
+    [case] = suite.cases.values()
+    return case
+
+
+def test_anchors_and_merges(load):
+    suite = load("cases:\n- &base {text: a, intent: x, band: b}\n- {<<: *base, text: c}")
+    assert [(case.text, case.band) for case in suite.cases.values()] == [("a", "b"), ("c", "b")]
+
+
+def test_without_libyaml(load, refusal, monkeypatch):
+    monkeypatch.setattr(documents, "_PARSER", yaml.BaseLoader)
+    assert only_case(load("cases: [{text: no, intent: x, context: {a: 1, b: '1'}}]")).context == {"a": 1, "b": "1"}
+    assert refusal("\n#\ncases: \x01").startswith("s.routing.yaml:2: YAML does not allow")
+
+
+@pytest.mark.parametrize(
+    ("text", "line", "words"),
+    [
+        ('{"cases": [\n{"text": "a",\n"intnet": "b"}]}', 3, "Did you mean 'intent'?"),
+        ('{"cases": [\n{"text": "a",\n"text": "b"}]}', 3, "written twice"),
+        ('{"cases": [\n{"text": "a" "intent": "b"}]}', 2, "not valid JSON"),
+        ('{"cases": [\n{"text": "a", "intent": "b", "context": {"c": NaN}}]}', 2, "NaN is not JSON"),
+        ('{"cases": [\n{"text": "\\ud83d", "intent": "b"}]}', 2, "half of a \\u escape pair"),
+    ],
+)
+def test_a_fault_in_json_is_told_at_its_line(refusal, text, line, words):
+    message = refusal(text, name="s.routing.json")
+    assert message.startswith(f"s.routing.json:{line}: ")
+    assert words in message

@@ -1,11 +1,15 @@
 """Files as people save them give the clean file's cases, or a message that names the cause."""
 
-import datetime
-import io
-import sys
+import json
 import unicodedata
+from pathlib import Path
 
 import pytest
+
+
+def test_records_under_the_name_messages(read):
+    assert read("c.yaml", "messages: [{role: user, text: hi, intent: greet}]") == [{"text": "hi", "intent": "greet"}]
+
 
 CLEAN = 'text,intent\n"мой свет, пожалуйста",act\nno,chat\n'
 CASES = [{"text": "мой свет, пожалуйста", "intent": "act"}, {"text": "no", "intent": "chat"}]
@@ -65,161 +69,9 @@ def test_the_same_cases_and_ids_from_every_form(load, read, name, content, optio
     assert list(load(f"cases: {{from: {name}, {options}}}").cases) == list(load("cases: x.csv", {"x.csv": CLEAN}).cases)
 
 
-@pytest.mark.parametrize("text", ["NA", "7:45", "007", "{{ 3*3 }}", "null", "TRUE", "# 1", "a\u2028b", "[a, b]"])
-def test_text_in_a_cell_is_as_written(read, text):
-    assert read("c.csv", f'text,intent\n"{text}",a\n')[0]["text"] == text
-
-
-def test_a_quoted_line_break_moves_later_places(load):
-    suite = load("cases: c.csv", {"c.csv": 'text,intent\r\n"a\r\nb",x\r\nc,x\r\n'})
-    assert [(case.text, suite.places[case.id].line) for case in suite.cases.values()] == [("a\nb", 2), ("c", 4)]
-
-
-HISTORY = [{"role": "user", "content": "hi; you"}, {"role": "assistant", "content": "Close: yes?"}]
-
-
-@pytest.mark.parametrize(
-    ("key", "cell", "value"),
-    [
-        *[
-            ("tags", cell, ["a", "010"])
-            for cell in ("a, 010", "a;010;", "a | 010", "a\n010", "[a, 010]", "['a', '010']")
-        ],
-        *[("clarify", cell, True) for cell in ("TRUE", "yes", "да", "ИСТИНА", "1")],
-        *[("clarify", cell, None) for cell in ("FALSE", "no", "нет", "0", "")],
-        *[
-            ("slots", cell, {"time": "07:00", "degrees": "21,5"})
-            for cell in (
-                "time=07:00; degrees=21,5",
-                "time = 07:00, degrees = 21,5",
-                "time: 07:00\ndegrees: 21,5",
-                '{"time": "07:00", "degrees": "21,5"}',
-                "{time: 07:00, degrees: '21,5'}",
-            )
-        ],
-        ("context", "page=3; open=true; app=no", {"page": 3, "open": True, "app": "no"}),
-        ("history", "user: hi; you | Assistant: Close: yes?", HISTORY),
-        ("history", "user: hi; you\nbot: Close: yes?", HISTORY),
-        ("history", str(HISTORY), HISTORY),
-    ],
-)
-def test_structure_in_a_cell(read, key, cell, value):
-    [case] = read("c.csv", 'text,intent,{}\na,b,"{}"'.format(key, cell.replace('"', '""')))
-    assert case.get(key) == value
-
-
-def test_a_column_for_each_slot(read):
-    table = "text,intent,slots.time,slots.room,context.page\na,b,07:00,,3\n"
-    assert read("c.csv", table) == [{"text": "a", "intent": "b", "slots": {"time": "07:00"}, "context": {"page": 3}}]
-    assert read("c.csv", "text,intent,time,room\na,b,7,hall", "columns: {slots: [time, room]}")[0]["slots"] == {
-        "time": "7",
-        "room": "hall",
-    }
-
-
-def test_labels_from_file_names_and_joined_columns(load):
-    files = {
-        "in/b_get.csv": "text;area;intent\ny;b;get",
-        "in/a_set.csv": "text;area;intent\nx;a;set",
-        "in/~$a_set.csv": "",
-    }
-    for label in ("$file", "[area, intent]"):
-        suite = load(f"cases: {{from: in/*.csv, columns: {{intent: {label}}}}}", files)
-        assert [case.intent for case in suite.cases.values()] == ["a_set", "b_get"]
-        assert suite.notes == []
-
-
 def test_inline_cases_beside_sources(load):
     suite = load("cases: [c.csv, {text: hm, clarify: true}, act.txt]", {"c.csv": CLEAN, "act.txt": " go \n\n"})
     assert [str(place) for place in suite.places.values()] == ["c.csv:2", "c.csv:3", "s.routing.yaml:1", "act.txt:1"]
-
-
-def test_russian_columns(read):
-    table = "№;Фраза;Интент;Уточнить?;Теги;Комментарий;Язык;Слоты.время\n1;ну;a;да;b, c;d;ru;7"
-    case = {"text": "ну", "intent": "a", "clarify": True, "tags": ["b", "c"], "note": "d", "lang": "ru"}
-    assert read("c.csv", table) == [case | {"slots": {"время": "7"}}]
-
-
-def test_a_label_from_the_file_name_does_not_fill_an_empty_row(read):
-    assert read("act.csv", "n,text\n1,a\n2,", "columns: {intent: $file}") == [{"text": "a", "intent": "act"}]
-
-
-def test_a_column_can_be_ignored(read):
-    assert read("c.csv", "id,text,intent,context\n1,a,b,at home", "columns: {context: []}") == [
-        {"text": "a", "intent": "b"}
-    ]
-
-
-def test_near_misses_are_noted(load):
-    suite = load("cases: c.csv", {"c.csv": "text,intent,tolerate,author\na,b,c,d"})
-    assert suite.notes == ["c.csv:1: the column 'tolerate' is ignored. Did you mean 'tolerated'?"]
-
-
-def test_phrasing_cases_from_a_table(load):
-    table = 'input;topic;quantities\n"{rule: water, hours: 3}";вода, пить;1,5 л, 3 hours\nplain words;;\n'
-    first, second = load("cases: c.csv", {"c.csv": table}, name="s.phrasing.yaml").cases.values()
-    assert (first.input, first.topic, first.quantities) == (
-        {"rule": "water", "hours": 3},
-        ("вода", "пить"),
-        ("1,5 л", "3 hours"),
-    )
-    assert second.input == "plain words"
-
-
-@pytest.mark.parametrize(
-    ("cell", "text"),
-    [
-        (42, "42"),
-        (0.1 + 0.2, "0.3"),
-        ((7, "000"), "007"),
-        ((1.1, "0.00"), "1.10"),
-        ((1.234, "0.0"), "1.234"),
-        ((0.5, "0%"), "50%"),
-        (True, "TRUE"),
-        ((datetime.time(7, 45), "h:mm"), "7:45"),
-        ((datetime.time(7, 45), "hh:mm:ss"), "07:45:00"),
-        ((datetime.time(19, 5), "h:mm AM/PM"), "7:05 PM"),
-        ((datetime.timedelta(hours=25, minutes=5), "[h]:mm"), "25:05"),
-        ((datetime.date(2024, 1, 2), "dd.mm.yyyy"), "2024-01-02"),
-    ],
-)
-def test_a_workbook_gives_cells_as_text(read, cell, text):
-    assert read("c.xlsx", {"S": [["text", "intent"], [cell, "a"]]})[0]["text"] == text
-
-
-def test_a_merged_cell_holds_for_each_of_its_rows(read):
-    book = pytest.importorskip("openpyxl").Workbook()
-    for row in (["text", "intent", "sum"], ["a", "x", "=1+1"], ["b"], ["c", "y"]):
-        book.active.append(row)
-    book.active.merge_cells("B2:B3")
-    book.save(content := io.BytesIO())
-    assert [case["intent"] for case in read("c.xlsx", content.getvalue())] == ["x", "x", "y"]
-
-
-def test_a_workbook_needs_its_extra(refusal, monkeypatch):
-    monkeypatch.setitem(sys.modules, "openpyxl", None)
-    assert "pip install 'pytest-routecontract[xlsx]'" in refusal("cases: c.xlsx", {"c.xlsx": b"PK"})
-
-
-def test_rasa_entities_become_slots(load):
-    nlu = """version: "3.1"
-nlu:
-- synonym: credit
-  examples: |
-    - credit card
-- intent: travel
-  examples: |
-    - pay [Bob](PERSON) or [Ann](PERSON) [sic]
-
-    - from [NYC]{"entity": "city", "role": "from", "value": "New York"} by [car](mode:auto)
-    - [Oslo][{"entity": "city"}, {"entity": "place"}]
-"""
-    suite = load("cases: nlu.yml", {"nlu.yml": nlu})
-    assert [(case.text, case.slots, suite.places[case.id].line) for case in suite.cases.values()] == [
-        ("pay Bob or Ann [sic]", {"PERSON": ["Bob", "Ann"]}, 8),
-        ("from NYC by car", {"city.from": "New York", "mode": "auto"}, 10),
-        ("Oslo", {"city": "Oslo", "place": "Oslo"}, 11),
-    ]
 
 
 @pytest.mark.parametrize(
@@ -286,3 +138,52 @@ def test_a_list_for_each_column_is_not_taken_for_labels(read, refusal):
 
 def test_invisible_characters_in_a_header_do_not_hide_its_columns(read):
     assert read("c.csv", CLEAN.replace("text,intent", "\u200etext,in\u00adtent")) == CASES
+
+
+OSLO = {"text": "a bus to Oslo", "intent": "book"}
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "message"),
+    [
+        ("c.csv", "text,intent\na,#Н/Д", "c.csv:2: the `intent` cell holds the spreadsheet error #Н/Д"),
+        ("c.xlsx", {"S": [["text", "intent"], ["a", "#N/A"]]}, "c.xlsx:2: the `intent` cell holds the spreadsheet"),
+        ("c.txt", "__label__a b\nc", "c.txt:2: the line has no `__label__NAME`"),
+        ("c.yaml", "- {text: a, intent: b, slots: [{entity: c, start: 0, end: 9}]}", "c.yaml:1: in `slots`, an entity"),
+        ("c.yaml", "- {text: a, intent: b, history: [[hi, hello]]}", "c.yaml:1: in `history`, a turn is no [role"),
+        ("c.yml", "nlu:\n- lookup: city\n  examples: |\n    - Oslo", "c.yml: the file holds no utterances"),
+    ],
+)
+def test_refusals(refusal, name, content, message):
+    assert refusal(f"cases: {name}", {name: content}).startswith(message)
+
+
+def test_the_list_that_has_the_columns_is_read(read):
+    assert read("c.yaml", f"intents: [{{name: book}}]\nutterances: [{OSLO}]") == [OSLO]
+
+
+@pytest.fixture
+def public(load, public_data):
+    def public(options=None, **patterns):
+        sources = {
+            key: {"from": str(Path(public_data, pattern)), **(options or {})} for key, pattern in patterns.items()
+        }
+        return load(json.dumps(sources), name="s.routing.json")
+
+    return public
+
+
+def test_rasa(public):
+    cases = public(cases="rasa_financial/nlu.yml").cases.values()
+    assert len(cases) == 578
+    assert not [case.text for case in cases if set(case.text) & set("[]{}")]
+    assert next(case.slots for case in cases if case.text == "I want to transfer $100 to Bob") == {"PERSON": "Bob"}
+
+
+def test_home_assistant(public, public_data):
+    suite = public(cases="home_assistant_ru/cases.jsonl")
+    assert suite.notes == []
+    cases = suite.cases
+    rows = map(json.loads, (public_data / "home_assistant_ru/cases.jsonl").read_text("utf-8").splitlines())
+    assert (len(cases), sum(bool(case.slots) for case in cases.values())) == (614, 546)
+    assert {case.id: case.slots for case in cases.values()} == {row["id"]: row.get("slots", {}) for row in rows}

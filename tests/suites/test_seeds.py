@@ -1,3 +1,4 @@
+import json
 import subprocess
 import sys
 from pathlib import Path
@@ -13,6 +14,34 @@ from pytest_routecontract.core.spec import Heldout
 from pytest_routecontract.routing.cases import RoutingCase
 from pytest_routecontract.routing.lint import describe, suite_leaks
 from pytest_routecontract.suites.seeds import find_leaks
+
+HWU = {"columns": {"text": "answer_from_anno", "intent": "$file"}}
+
+
+@pytest.fixture
+def public(load, public_data):
+    def public(options=None, **patterns):
+        sources = {
+            key: {"from": str(Path(public_data, pattern)), **(options or {})} for key, pattern in patterns.items()
+        }
+        return load(json.dumps(sources), name="s.routing.json")
+
+    return public
+
+
+@pytest.mark.parametrize(
+    ("cases", "seeds", "options", "sizes", "leaks"),
+    [
+        ("clinc150/test.jsonl", "clinc150/train.jsonl", {}, (5500, 15000, 151), [2, 26, 266]),
+        ("hwu64/test/*.csv", "hwu64/train/*.csv", HWU, (1076, 9960, 64), [0, 1, 96]),
+        ("hwu20_ru/test.csv", "hwu20_ru/train.csv", {}, (100, 100, 20), [2, 2, 4]),
+    ],
+)
+def test_leaks(public, cases, seeds, options, sizes, leaks):
+    suite = public(options, cases=cases, seeds=seeds)
+    assert (len(suite.cases), len(suite.seeds), len(suite.labels), suite.notes) == (*sizes, [])
+    levels = [Heldout(match=match) for match in ("exact", "normalized", "near")]
+    assert [len(find_leaks(suite.cases.values(), suite.seeds, heldout)) for heldout in levels] == leaks
 
 
 def leaks(texts, seed_texts, **heldout):
@@ -144,3 +173,27 @@ from pytest_routecontract.suites.load import load_suite
 print(len(suite_leaks(load_suite(pathlib.Path("s.routing.json")), pathlib.Path())), "numpy" in sys.modules)
 """
     assert subprocess.check_output([sys.executable, "-c", script], text=True).split() == ["1", "False"]
+
+
+CASES = "cases:\n- {text: a, intent: act}\n- {text: b, intent: query}\n"
+
+
+def test_seeds_from_text_files_and_tables(load):
+    files = {"seeds/act.txt": "\ufeffgo\r\n\r\n мои\u0306 \r\n", "more.csv": "text,label,clarify\nno,query,\nhm,,yes\n"}
+    suite = load(CASES + "seeds: [seeds/*.txt, more.csv]", files)
+    assert [(seed.text, seed.label, str(seed.place)) for seed in suite.seeds] == [
+        ("go", "act", "seeds/act.txt:1"),
+        ("мой", "act", "seeds/act.txt:3"),
+        ("no", "query", "more.csv:2"),
+        ("hm", None, "more.csv:3"),
+    ]
+
+
+def test_seeds_without_labels(load):
+    suite = load(CASES + "seeds: {from: log.jsonl, columns: {intent: []}}", {"log.jsonl": '{"message": "hi"}'})
+    assert [seed[:2] for seed in suite.seeds] == [("hi", None)]
+
+
+def test_seeds_are_read_only_when_needed(load, refusal):
+    assert len(load(CASES + "seeds: act.txt", {"act.txt": "\n"}).cases) == 2
+    assert refusal(CASES + "seeds: act.txt").startswith("act.txt: the file holds no utterances")

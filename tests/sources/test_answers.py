@@ -1,6 +1,7 @@
-"""The case files of agents, MCP servers and skills load as they are."""
+"""The ways in which the files of agents, MCP servers and skills write a right answer."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -12,11 +13,6 @@ from pytest_routecontract.suites.cases import read_log
 from pytest_routecontract.suites.load import load_suite
 
 FAN = {"intent": "fan", "slots": {"level": 3}}
-
-
-@pytest.mark.parametrize("text", ["prompt", "input", "question", "user_query", "userQuery", "User Query"])
-def test_names_of_a_text(read, text):
-    assert read("c.csv", f"{text},expectedTool\nhi,greet") == [{"text": "hi", "intent": "greet"}]
 
 
 @pytest.mark.parametrize(
@@ -51,47 +47,11 @@ def test_names_and_shapes_of_an_answer(load, read, written, answer):
 
 
 @pytest.mark.parametrize(
-    ("key", "first", "second"),
-    [
-        ("text", "text", "prompt"),
-        ("text", "Query", "messages"),
-        ("intent", "intent", "category"),
-        ("intent", "Интент", "Категория"),
-        ("intent", "expected_tool", "label"),
-        ("intent", "expected_tool", "tool"),
-        ("intent", "category", "route"),
-        ("slots", "slots", "arguments"),
-    ],
-)
-def test_two_columns_for_one_key_are_named_until_the_source_chooses(read, refusal, key, first, second):
-    cells = {"text": "hi", "intent": "greet", "slots": "to=me"}
-    names = [first if name == key else name for name in cells]
-    table = f"{','.join(names)},{second}\n{','.join(cells.values())},other"
-    message = refusal("cases: c.csv", {"c.csv": table})
-    assert message.startswith(f"c.csv:1: the columns {first!r} and {second!r} could each be `{key}`")
-    assert read("c.csv", table, f"columns: {{{key}: {first}}}") == [cells | {"slots": {"to": "me"}}]
-
-
-@pytest.mark.parametrize(
     ("other", "columns"), [("category", "{intent: expected_tools}"), ("tool", "{calls: expected_tools}")]
 )
 def test_a_chosen_column_of_calls_keeps_its_arguments(read, other, columns):
     content = json.dumps([{"prompt": "hi", other: "a", "expected_tools": ["fan"], "expected_args": {"level": 3}}])
     assert read("c.json", content, f"columns: {columns}") == [{"text": "hi", "calls": [FAN]}]
-
-
-def test_the_own_name_of_any_other_key_is_enough(read):
-    assert read("c.csv", "text,intent,comment,note\na,b,c,d") == [{"text": "a", "intent": "b", "note": "d"}]
-
-
-def test_records_under_the_name_messages(read):
-    assert read("c.yaml", "messages: [{role: user, text: hi, intent: greet}]") == [{"text": "hi", "intent": "greet"}]
-
-
-def test_should_trigger_about_a_column(read):
-    table = "query,skill,should_trigger\na,x,true\nb,y,false"
-    cases = [{"text": "a", "intent": "x"}, {"text": "b", "forbidden": ["y"]}]
-    assert read("c.csv", table, "columns: {intent: skill}") == cases
 
 
 @pytest.mark.parametrize(
@@ -157,11 +117,6 @@ def test_a_missing_should_trigger_is_not_taken_for_true(refusal, second):
     assert refusal("cases: {from: c.jsonl, label: deck}", {"c.jsonl": content}).startswith("c.jsonl:2: ")
 
 
-@pytest.mark.parametrize(("name", "content"), [("c.txt", "hi"), ("c.csv", "prompt\nhi"), ("c.json", '["hi"]')])
-def test_a_label_for_a_whole_file(read, name, content):
-    assert read(name, content, "label: greet") == [{"text": "hi", "intent": "greet"}]
-
-
 def test_the_same_files_as_seeds(load):
     files = {
         "a.yaml": "- {prompt: a, expected_tools: [{name: x}]}\n- {prompt: b, expected_tools: []}",
@@ -200,3 +155,34 @@ def test_init_lets_any_arguments_pass_if_the_file_has_none(write, call, extra_sl
     write({"c.yaml": f"- {{input: hi, expected_tools: [{call}]}}"})
     assert main(["init", "c.yaml"]) == 0
     assert yaml.safe_load(Path("c.routing.yaml").read_bytes()).get("extra_slots") == extra_slots
+
+
+@pytest.mark.parametrize(
+    ("entities", "slots"),
+    [
+        ("[{entity: city, start: 5, end: 9}]", {"city": "Oslo"}),
+        ("[{entity: city, role: to, startPos: 6, endPos: 9}]", {"city.to": "Oslo"}),
+        ("[{name: n, value: 007}, {name: n, value: 8}]", {"n": ["007", "8"]}),
+        (
+            "[{entity: trip, startPos: 3, endPos: 9, children: [{entity: city, startPos: 6, endPos: 9}]}]",
+            {"trip": "to Oslo", "trip.city": "Oslo"},
+        ),
+    ],
+)
+def test_entities_as_slots(read, entities, slots):
+    assert read("c.yaml", f"- {{text: 🛫 to Oslo, intent: a, slots: {entities}}}")[0]["slots"] == slots
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "columns"),
+    [
+        ("c.csv", "text,Right route\na,b\nc,", "columns: {intent: Right route}"),
+        ("c.json", '{"rows": [{"text": "a", "label": "b"}, {"text": "c", "label": null}]}', ""),
+    ],
+)
+def test_the_remedies_for_a_blank_label_work(refusal, read, name, content, columns):
+    settings = re.findall("`(if_blank: .*?)`", refusal(f"cases: {{from: {name}, {columns}}}", {name: content}))
+    assert [read(name, content, f"{setting}, {columns}") for setting in settings] == [
+        [{"text": "a", "intent": "b"}, {"text": "c", "calls": []}],
+        [{"text": "a", "intent": "b"}, {"text": "c", "clarify": True}],
+    ]

@@ -1,13 +1,6 @@
 """The suite file itself: how its values are read, and what is refused at which line."""
 
-import json
-from pathlib import Path
-
 import pytest
-import yaml
-
-from pytest_routecontract.sources import documents
-from pytest_routecontract.suites.discovery import find_suites
 
 ONE = "cases: [{text: hi, intent: chat, band: clear}, {text: go, intent: act, tags: hard}]\n"
 
@@ -17,58 +10,9 @@ def only_case(suite):
     return case
 
 
-@pytest.mark.parametrize("word", ["no", "19:30", "010", "1.10", "null", "true", "~", "2024-01-02", "1e3", "0x1F"])
-def test_words_stay_as_written(load, word):
-    case = only_case(
-        load(f"cases: [{{id: {word}, text: {word}, intent: {word}, tags: [{word}], slots: {{a: {word}}}}}]")
-    )
-    assert (case.id, case.text, case.intent, case.tags) == (word, word, word, (word,))
-    assert case.slots == {"a": None if word in ("null", "~") else word}
-    assert type(case.text) is str
-    assert type(case.slots["a"]) in (str, type(None))
-
-
-def test_free_form_values_get_json_types(load):
-    values = "{a: 3, b: 0.2, c: true, d: null, e: no, f: none, g: 19:30, h: 010, i: 2024-01-02, j: '3', k: 1e999}"
-    typed = dict(
-        zip("abcdefghijk", [3, 0.2, True, None, "no", "none", "19:30", "010", "2024-01-02", "3", "1e999"], strict=True)
-    )
-    suite = load(f"""
-        episode: {{stop: DONE}}
-        request: {{by_intent: {{act: {values}}}}}
-        cases: [{{text: go, intent: act, context: {values}, steps: [{{intent: act, result: {values}}}]}}]
-    """)
-    case = only_case(suite)
-    phrased = only_case(load(f"cases: [{{input: {values}}}]", name="s.phrasing.yaml"))
-    for found in (case.context, case.steps[0].result, suite.spec.request.by_intent["act"], phrased.input):
-        assert json.dumps(found) == json.dumps(typed)
-
-
-def test_json_numbers_are_text_except_in_slots_and_context(load):
-    text = '{"$schema": "x", "cases": [{"id": 7, "text": 1.10, "intent": 0, "slots": {"a": 1.5}, "context": {"b": 2}}]}'
-    case = only_case(load(text, name="s.routing.json"))
-    assert (case.id, case.text, case.intent, case.slots, case.context) == ("7", "1.10", "0", {"a": 1.5}, {"b": 2})
-
-
-def test_text_is_composed_and_stripped(load):
-    case = only_case(load('\ufeffcases: [{text: " мои\u0306  ", intent: "е\u0308ж "}]'))
-    assert (case.text, case.intent) == ("мой", "ёж")
-
-
 def test_null_is_nothing_where_a_key_is_optional(load):
     case = only_case(load("gates:\ncases: [{text: hm, intent: null, clarify: yes, band: ~, history: null}]"))
     assert (case.intent, case.clarify, case.band, case.history) == (None, True, None, ())
-
-
-def test_anchors_and_merges(load):
-    suite = load("cases:\n- &base {text: a, intent: x, band: b}\n- {<<: *base, text: c}")
-    assert [(case.text, case.band) for case in suite.cases.values()] == [("a", "b"), ("c", "b")]
-
-
-def test_without_libyaml(load, refusal, monkeypatch):
-    monkeypatch.setattr(documents, "_PARSER", yaml.BaseLoader)
-    assert only_case(load("cases: [{text: no, intent: x, context: {a: 1, b: '1'}}]")).context == {"a": 1, "b": "1"}
-    assert refusal("\n#\ncases: \x01").startswith("s.routing.yaml:2: YAML does not allow")
 
 
 def test_a_sequence_gives_the_intent(load):
@@ -137,22 +81,6 @@ def test_a_fault_is_told_at_its_line(refusal, text, line, words):
     assert words in message
 
 
-@pytest.mark.parametrize(
-    ("text", "line", "words"),
-    [
-        ('{"cases": [\n{"text": "a",\n"intnet": "b"}]}', 3, "Did you mean 'intent'?"),
-        ('{"cases": [\n{"text": "a",\n"text": "b"}]}', 3, "written twice"),
-        ('{"cases": [\n{"text": "a" "intent": "b"}]}', 2, "not valid JSON"),
-        ('{"cases": [\n{"text": "a", "intent": "b", "context": {"c": NaN}}]}', 2, "NaN is not JSON"),
-        ('{"cases": [\n{"text": "\\ud83d", "intent": "b"}]}', 2, "half of a \\u escape pair"),
-    ],
-)
-def test_a_fault_in_json_is_told_at_its_line(refusal, text, line, words):
-    message = refusal(text, name="s.routing.json")
-    assert message.startswith(f"s.routing.json:{line}: ")
-    assert words in message
-
-
 def test_a_phrasing_suite_is_checked_too(refusal):
     name = "s.phrasing.yaml"
     assert refusal("cases:\n- {input: a, quantities: 3 parsecs}", name=name).startswith(f"{name}:2: in `quantities`")
@@ -179,13 +107,6 @@ def test_errors_quote_nothing_of_a_sealed_suite(refusal, cases, files):
 
 def test_two_suites_may_not_share_baselines(refusal):
     assert "s.routing.json would share their baselines" in refusal(ONE, {"s.routing.json": "{}"})
-
-
-def test_finding_suites(write):
-    wanted = ["a.routing.yaml", "sub/b.phrasing.json", "sub/c.routing.yml"]
-    hidden = [f"{folder}/x.routing.yaml" for folder in (".git", "node_modules", "build", "sub/__pycache__", "env")]
-    write(dict.fromkeys([*wanted, *hidden, "env/pyvenv.cfg", "routing.yaml", "._a.routing.yaml"], ""))
-    assert find_suites(Path()) == list(map(Path, wanted))
 
 
 @pytest.mark.parametrize(

@@ -5,27 +5,6 @@ from pytest_routecontract.core.errors import misspelt
 CASES = "cases:\n- {text: a, intent: act}\n- {text: b, intent: query}\n"
 
 
-def test_seeds_from_text_files_and_tables(load):
-    files = {"seeds/act.txt": "\ufeffgo\r\n\r\n мои\u0306 \r\n", "more.csv": "text,label,clarify\nno,query,\nhm,,yes\n"}
-    suite = load(CASES + "seeds: [seeds/*.txt, more.csv]", files)
-    assert [(seed.text, seed.label, str(seed.place)) for seed in suite.seeds] == [
-        ("go", "act", "seeds/act.txt:1"),
-        ("мой", "act", "seeds/act.txt:3"),
-        ("no", "query", "more.csv:2"),
-        ("hm", None, "more.csv:3"),
-    ]
-
-
-def test_seeds_without_labels(load):
-    suite = load(CASES + "seeds: {from: log.jsonl, columns: {intent: []}}", {"log.jsonl": '{"message": "hi"}'})
-    assert [seed[:2] for seed in suite.seeds] == [("hi", None)]
-
-
-def test_seeds_are_read_only_when_needed(load, refusal):
-    assert len(load(CASES + "seeds: act.txt", {"act.txt": "\n"}).cases) == 2
-    assert refusal(CASES + "seeds: act.txt").startswith("act.txt: the file holds no utterances")
-
-
 @pytest.mark.parametrize(
     ("text", "files", "message"),
     [

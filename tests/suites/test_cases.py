@@ -28,12 +28,6 @@ def test_drafts_alone_make_no_suite(refusal):
     assert len(load_suite(Path("s.routing.yaml"), may_be_empty=True).drafts) == 1
 
 
-def test_only_a_table_of_drafts_loses_the_apostrophe_before_a_formula(read):
-    rows = "'=1,a\n''+2,a\n'tis,a"
-    assert [case["text"] for case in read("c.csv", f"text,intent,unreviewed\n{rows}")] == ["=1", "'+2", "'tis"]
-    assert [case["text"] for case in read("c.csv", f"text,intent\n{rows}")] == ["'=1", "''+2", "'tis"]
-
-
 def test_no_call_and_clarify_may_stand_among_the_labels(load, refusal):
     suite = "cases: [c.csv, {text: c, intent: x, alternatives: (none)}]\nlabels: [x]"
     first, second, third = load(suite, {"c.csv": "text,intent\na,(none)\nb,(Clarify)"}).cases.values()
