@@ -1,6 +1,7 @@
-"""The case files of agents, MCP servers and skills load as they are."""
+"""The ways in which the files of agents, MCP servers and skills write a right answer."""
 
 import json
+import re
 from pathlib import Path
 
 import pytest
@@ -14,19 +15,14 @@ from pytest_routecontract.suites.load import load_suite
 FAN = {"intent": "fan", "slots": {"level": 3}}
 
 
-@pytest.mark.parametrize("text", ["prompt", "input", "question", "user_query", "userQuery", "User Query"])
-def test_names_of_a_text(read, text):
-    assert read("c.csv", f"{text},expectedTool\nhi,greet") == [{"text": "hi", "intent": "greet"}]
-
-
 @pytest.mark.parametrize(
     ("written", "answer"),
     [
         ({"expected_tool": "fan", "expected_parameters": {"level": 3}}, FAN),
-        ({"expectedTool": "fan", "expectedArgs": '{"level": 3}', "category": "easy"}, FAN),
+        ({"expectedTool": "fan", "expectedArgs": '{"level": 3}'}, FAN),
         ({"tool": "fan", "arguments": {"level": 3}}, FAN),
         ({"expected": {"tool": "fan", "args": {"level": 3}}}, FAN),
-        ({"expected": "it turns the fan up", "expected_tool": "fan", "tool": "other"}, {"intent": "fan"}),
+        ({"intent": "fan", "arguments": {"level": 3}}, FAN),
         ({"expected_tools": []}, {"calls": []}),
         ({"clarify": True, "expected_tools": ["fan"], "expected_args": {"level": 3}}, {"clarify": True}),
         ({"expected_tool": "(none)", "expected_parameters": {}}, {"calls": []}),
@@ -51,17 +47,11 @@ def test_names_and_shapes_of_an_answer(load, read, written, answer):
 
 
 @pytest.mark.parametrize(
-    ("name", "content"),
-    [
-        ("c.csv", "prompt,text,label,expected_tool,expected_parameters\nbe brief,hi,greet,other,a=b"),
-        ("c.csv", "Question,Expected tool\ntext,intent\nhi,greet"),
-        ("c.yaml", "old: [{prompt: a, expected_tool: b}]\nnew: [{text: hi, intent: greet}]"),
-        ("c.yaml", "messages: [{role: user, text: hi, intent: greet}]"),
-        ("c.xlsx", {"A": [["prompt", "tool"], ["a", "b"]], "B": [["text", "intent"], ["hi", "greet"]]}),
-    ],
+    ("other", "columns"), [("category", "{intent: expected_tools}"), ("tool", "{calls: expected_tools}")]
 )
-def test_the_first_names_win(read, name, content):
-    assert read(name, content) == [{"text": "hi", "intent": "greet"}]
+def test_a_chosen_column_of_calls_keeps_its_arguments(read, other, columns):
+    content = json.dumps([{"prompt": "hi", other: "a", "expected_tools": ["fan"], "expected_args": {"level": 3}}])
+    assert read("c.json", content, f"columns: {columns}") == [{"text": "hi", "calls": [FAN]}]
 
 
 @pytest.mark.parametrize(
@@ -69,10 +59,13 @@ def test_the_first_names_win(read, name, content):
     [
         ("{prompt: a, question: b, intent: c}", "'prompt' and 'question' could each be `text`"),
         ("{prompt: a, expected_tool: b, expected_agent: c}", "could each be `intent`"),
+        ("{prompt: a, tool: b, expected_args.c: d, args.c: e}", "could each be `slots`"),
         ("{prompt: a, expected_tool: null}", "`if_blank: no_call`. If the router should ask"),
         ("{prompt: a, expected_tools: [b, c], expected_args: {d: e}}", "cannot tell which call each argument is for"),
         ("{prompt: a, expected_tools: [{name: b, args: '{oops'}]}", "not valid JSON"),
         ("{query: a, should_trigger: true}", "Give the source `label: NAME`"),
+        ("{query: a, category: b, should_trigger: false}", "does not say what should trigger"),
+        ("{text: a, intent: b, calls: [{intent: c}]}", "Keep one answer"),
     ],
 )
 def test_what_is_ambiguous_is_refused(refusal, content, words):
@@ -86,7 +79,6 @@ def test_what_is_ambiguous_is_refused(refusal, content, words):
     [
         ("{prompt: a, expected_tools: [{name: b, optional: true}]}", "the key 'optional' of a call is ignored"),
         ("{prompt: a, expected_tool: None}", "If it means no call, write (none)"),
-        ("{query: a, label: b, should_trigger: false}", "'should_trigger' is ignored"),
     ],
 )
 def test_what_is_not_read_is_named(load, content, words):
@@ -123,11 +115,6 @@ def test_should_trigger(read, name, content, options):
 def test_a_missing_should_trigger_is_not_taken_for_true(refusal, second):
     content = f'{{"query": "a", "should_trigger": true}}\n{second}'
     assert refusal("cases: {from: c.jsonl, label: deck}", {"c.jsonl": content}).startswith("c.jsonl:2: ")
-
-
-@pytest.mark.parametrize(("name", "content"), [("c.txt", "hi"), ("c.csv", "prompt\nhi"), ("c.json", '["hi"]')])
-def test_a_label_for_a_whole_file(read, name, content):
-    assert read(name, content, "label: greet") == [{"text": "hi", "intent": "greet"}]
 
 
 def test_the_same_files_as_seeds(load):
@@ -168,3 +155,34 @@ def test_init_lets_any_arguments_pass_if_the_file_has_none(write, call, extra_sl
     write({"c.yaml": f"- {{input: hi, expected_tools: [{call}]}}"})
     assert main(["init", "c.yaml"]) == 0
     assert yaml.safe_load(Path("c.routing.yaml").read_bytes()).get("extra_slots") == extra_slots
+
+
+@pytest.mark.parametrize(
+    ("entities", "slots"),
+    [
+        ("[{entity: city, start: 5, end: 9}]", {"city": "Oslo"}),
+        ("[{entity: city, role: to, startPos: 6, endPos: 9}]", {"city.to": "Oslo"}),
+        ("[{name: n, value: 007}, {name: n, value: 8}]", {"n": ["007", "8"]}),
+        (
+            "[{entity: trip, startPos: 3, endPos: 9, children: [{entity: city, startPos: 6, endPos: 9}]}]",
+            {"trip": "to Oslo", "trip.city": "Oslo"},
+        ),
+    ],
+)
+def test_entities_as_slots(read, entities, slots):
+    assert read("c.yaml", f"- {{text: 🛫 to Oslo, intent: a, slots: {entities}}}")[0]["slots"] == slots
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "columns"),
+    [
+        ("c.csv", "text,Right route\na,b\nc,", "columns: {intent: Right route}"),
+        ("c.json", '{"rows": [{"text": "a", "label": "b"}, {"text": "c", "label": null}]}', ""),
+    ],
+)
+def test_the_remedies_for_a_blank_label_work(refusal, read, name, content, columns):
+    settings = re.findall("`(if_blank: .*?)`", refusal(f"cases: {{from: {name}, {columns}}}", {name: content}))
+    assert [read(name, content, f"{setting}, {columns}") for setting in settings] == [
+        [{"text": "a", "intent": "b"}, {"text": "c", "calls": []}],
+        [{"text": "a", "intent": "b"}, {"text": "c", "clarify": True}],
+    ]
