@@ -2,30 +2,23 @@
 
 Each of these two has a `Listener` for each sample. While `listening` lasts, the listener sees the requests of that
 sample, in whatever thread or task they are made. Every patch and every private name that this takes is in this
-module. A patch stays until the process ends, and does nothing while nobody listens.
+module. The patches last while somebody listens, or for as long as a wider `patches.scope()` is open.
 """
 
-import asyncio
 import contextlib
-import email.message
 import functools
-import http.client
-import importlib
-import importlib.util
 import inspect
 import io
 import threading
 import time
-import urllib.request
-import urllib.response
 from collections.abc import AsyncIterable, Awaitable, Callable, Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
 from contextvars import ContextVar
 from typing import Any, NamedTuple, TypeVar
 
 from ..core.errors import RouterError
 from ..core.observations import replayed_seconds
 from .apis import Headers, Request, Response
+from .patches import Patch, patches
 
 _R = TypeVar("_R")
 
@@ -72,21 +65,20 @@ class _Origin(NamedTuple):
     """The listeners have seen this request already, in a client that sends through another one."""
 
 
-# It is None in a thread that no sample has started.
-_origin: ContextVar[_Origin | None] = ContextVar("routecontract_origin", default=None)
+_NO_SAMPLE = _Origin()
+_origin = ContextVar("routecontract_origin", default=_NO_SAMPLE)
 _running: dict[_Listeners, threading.Thread] = {}
 
 
 @contextlib.contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    """`intercept` must have been called."""
-    outer = _own_listeners()
+    outer = _origin.get().listeners
     if outer not in _running:
         outer = ()
     listeners = (listener, *outer)
     _running[listeners] = threading.current_thread()
     try:
-        with _setting(_origin, _Origin(listeners)):
+        with patches.scope(_PATCHES), _setting(_origin, _Origin(listeners)):
             yield
     finally:
         del _running[listeners]
@@ -95,36 +87,29 @@ def listening(listener: Listener) -> Iterator[None]:
 def can_raise_to(listener: Listener) -> bool:
     """Whether an exception that is raised here goes up to the code that started the listener's sample."""
     origin = _origin.get()
-    return origin is not None and listener in origin.listeners and not origin.is_other_thread
-
-
-def _own_listeners() -> _Listeners:
-    origin = _origin.get()
-    if origin is None:
-        return ()
-    return origin.listeners
+    return listener in origin.listeners and not origin.is_other_thread
 
 
 def _possible_samples(request: Request) -> list[_Listeners]:
-    own = _own_listeners()
-    if own in _running:
+    origin = _origin.get()
+    own = origin.listeners
+    was_stopped = bool(own) and own[0].has_stopped
+    if own in _running or (was_stopped and not origin.is_other_thread):
         return [own]
 
     # Code that outlives samples, such as the reader of a queue, may be working for any that is under way.
     running = dict(_running)
     outer = {listeners[1:] for listeners in running}
     samples = [listeners for listeners in running if listeners not in outer]
-    origin = _origin.get()
-    if origin is not None and not own:
+    if not own and threading.current_thread() is threading.main_thread():
         # This is pytest's own code, or a task that it started. The samples in other threads only run beside it.
-        samples = [listeners for listeners in samples if running[listeners] is threading.current_thread()]
+        samples = [listeners for listeners in samples if running[listeners] is threading.main_thread()]
     recognised = [listeners for listeners in samples if listeners[0].recognises(request)]
-
-    if origin is not None and own and own[0].has_stopped:
-        has_moved_on = origin.is_other_thread and recognised
-        if not has_moved_on:
-            return [own]
-    return recognised or samples
+    if recognised:
+        return recognised
+    if was_stopped and request.is_to_model and (not samples or own[0].recognises(request)):
+        return [own]  # the thread asks the model again for a case that is over
+    return samples
 
 
 @contextlib.contextmanager
@@ -140,15 +125,14 @@ def _setting(variable: ContextVar[Any], value: object) -> Iterator[None]:
 
 
 def _is_heard() -> bool:
+    """A user's mock that ends may put back a patch whose time is over."""
     origin = _origin.get()
-    if origin is not None and origin.is_sending:
-        return False
-    return bool(_running or _own_listeners())
+    return patches.are_applied and not origin.is_sending and bool(_running or origin.listeners)
 
 
 def _tell_listeners(request: Request) -> tuple[Response | None, list[Reader]]:
     """The response that takes the place of the network's, if there is one, and the readers in their order."""
-    samples = _possible_samples(request)
+    samples = _possible_samples(request) if _is_heard() else []
     if len(samples) > 1:
         refusals = [listener.on_shared_request(request) for listeners in samples for listener in listeners]
         return next(filter(None, refusals), None), []
@@ -166,8 +150,6 @@ def _tell_listeners(request: Request) -> tuple[Response | None, list[Reader]]:
 
 def relay(request: Request, send: Callable[[], Response]) -> Response:
     """For a client of our own. A replayed request then costs it no thread, and nothing of its HTTP library."""
-    if not _is_heard():
-        return send()
     return _relay(request, send, lambda sent: _whole(sent.status, sent.headers, [sent.content]), lambda built: built)
 
 
@@ -215,7 +197,7 @@ _awaited: list[_Listeners] = []
 
 @contextlib.contextmanager
 def _awaiting(readers: list[Reader]) -> Iterator[None]:
-    own = _own_listeners() if readers else ()
+    own = _origin.get().listeners if readers else ()
     _awaited.append(own)
     try:
         yield
@@ -225,7 +207,9 @@ def _awaiting(readers: list[Reader]) -> Iterator[None]:
 
 async def _let_other_requests_finish() -> None:
     """A reader ends the sample. That would cancel a request beside it, such as a guardrail's, before it is recorded."""
-    own, deadline = _own_listeners(), time.monotonic() + _SECONDS_FOR_OTHER_REQUESTS
+    import asyncio  # it is slow to import, and most routers are sync
+
+    own, deadline = _origin.get().listeners, time.monotonic() + _SECONDS_FOR_OTHER_REQUESTS
     while own and own in _awaited and time.monotonic() < deadline:
         await asyncio.sleep(0.005)
 
@@ -267,106 +251,73 @@ def _encoded(headers: Headers) -> list[tuple[bytes, bytes]]:
 
 
 def _reason(response: Response) -> str:
-    return http.client.responses.get(response.status, "")
+    from http.client import responses
+
+    return responses.get(response.status, "")
 
 
-# The patches
-
-_patched: set[object] = set()
+# The patches. Each of these functions gets a library and one of its methods, and gives the method's replacement.
 
 
-def intercept() -> None:
-    """Patch threads, and each HTTP client that is installed. A router may import its client only when it runs."""
-    if _origin.get() is None:
-        _origin.set(_Origin())
-    patches = {
-        "threading": _patch_threads,
-        "urllib.request": _patch_urllib,
-        "httpx": _patch_httpx,
-        "httpx2": _patch_httpx,
-        "urllib3": _patch_urllib3,
-        "aiohttp": _patch_aiohttp,
-    }
-    for name, patch in patches.items():
-        if importlib.util.find_spec(name) is None:
-            continue
-        module = importlib.import_module(name)
-        if module not in _patched:
-            patch(module)
-            _patched.add(module)
+def _bound(function: Callable[..., Any], origin: _Origin) -> Callable[..., Any]:
+    """Hand the origin on to a new thread or to a pool's job, as Python does only to asyncio's tasks."""
+    seconds = replayed_seconds.get()
+
+    def run(*args: Any, **kwargs: Any) -> Any:
+        with _setting(_origin, origin), _setting(replayed_seconds, seconds):
+            return function(*args, **kwargs)
+
+    return run
 
 
-def _around(owner: type, name: str) -> Callable[[Callable[..., Any]], None]:
-    """Replace a method with the decorated function, which gets the old method as its first argument."""
-    old_method = getattr(owner, name)
-
-    def replace(function: Callable[..., Any]) -> None:
-        @functools.wraps(old_method)
-        def new_method(*args: Any, **kwargs: Any) -> Any:
-            return function(old_method, *args, **kwargs)
-
-        setattr(owner, name, new_method)
-
-    return replace
-
-
-def _patch_threads(_: object) -> None:
-    """Hand the origin on to new threads and to a pool's jobs, as Python does only to asyncio's tasks."""
-
-    def bound(function: Callable[..., Any], origin: _Origin | None) -> Callable[..., Any]:
-        seconds = replayed_seconds.get()
-
-        def run(*args: Any, **kwargs: Any) -> Any:
-            with _setting(_origin, origin), _setting(replayed_seconds, seconds):
-                return function(*args, **kwargs)
-
-        return run
-
+def _thread_start(_: object, old_start: Any) -> Any:
     def quiet_once_stopped(run: Callable[[], None], listener: Listener) -> None:
         try:
             run()
         except BaseException:
-            if not listener.has_stopped:
+            if not (listener.has_stopped and patches.are_applied):
                 raise
 
-    @_around(threading.Thread, "start")
-    def start(old_start: Any, thread: Any) -> None:
-        listeners = _own_listeners()
-        if listeners:
-            run = bound(thread.run, _Origin(listeners, is_other_thread=True))
+    def start(thread: Any) -> None:
+        listeners = _origin.get().listeners
+        if listeners and patches.are_applied:
+            run = _bound(thread.run, _Origin(listeners, is_other_thread=True))
             thread.run = functools.partial(quiet_once_stopped, run, listeners[0])
         old_start(thread)
 
-    @_around(ThreadPoolExecutor, "submit")
-    def submit(old_submit: Any, pool: Any, job: Any, /, *args: Any, **kwargs: Any) -> Any:
-        return old_submit(pool, bound(job, _origin.get()), *args, **kwargs)
+    return start
 
 
-def _patch_urllib(_: object) -> None:
-    @_around(urllib.request.AbstractHTTPHandler, "do_open")
-    def do_open(old_open: Any, handler: Any, connection: Any, outgoing: Any, **options: Any) -> Any:
-        send = functools.partial(old_open, handler, connection, outgoing, **options)
-        if not _is_heard():
-            return send()
+def _pool_submit(_: object, old_submit: Any) -> Any:
+    def submit(pool: Any, job: Any, /, *args: Any, **kwargs: Any) -> Any:
+        return old_submit(pool, _bound(job, _origin.get()), *args, **kwargs)
 
-        def read(sent: Any) -> Response:
-            with sent:
-                return _whole(sent.status, sent.headers.items(), iter(lambda: sent.read(_CHUNK_BYTES), b""))
+    return submit
 
+
+def _urllib_open(urllib: Any, old_open: Any) -> Any:
+    def read(sent: Any) -> Response:
+        with sent:
+            return _whole(sent.status, sent.headers.items(), iter(lambda: sent.read(_CHUNK_BYTES), b""))
+
+    def do_open(handler: Any, connection: Any, outgoing: Any, **options: Any) -> Any:
         def build(response: Response) -> Any:
-            headers = email.message.Message()
+            from email.message import Message
+
+            headers = Message()
             for name, value in response.headers:
                 headers[name] = value
-            built: Any = urllib.response.addinfourl(io.BytesIO(response.content), headers, url, response.status)
+            built = urllib.response.addinfourl(io.BytesIO(response.content), headers, request.url, response.status)
             built.msg = _reason(response)
             return built
 
-        url = outgoing.full_url
-        request = Request(outgoing.get_method(), url, outgoing.header_items(), _as_bytes(outgoing.data))
-        return _relay(request, send, read, build)
+        request = Request(outgoing.get_method(), outgoing.full_url, outgoing.header_items(), _as_bytes(outgoing.data))
+        return _relay(request, lambda: old_open(handler, connection, outgoing, **options), read, build)
+
+    return do_open
 
 
-def _patch_urllib3(urllib3: Any) -> None:
+def _urllib3_urlopen(urllib3: Any, old_urlopen: Any) -> Any:
     """requests and boto3 send through it."""
 
     def read(sent: Any) -> Response:
@@ -375,14 +326,7 @@ def _patch_urllib3(urllib3: Any) -> None:
         with contextlib.closing(sent):
             return _whole(sent.status, sent.headers.items(), sent.stream(_CHUNK_BYTES, decode_content=True))
 
-    @_around(urllib3.HTTPConnectionPool, "urlopen")
-    def urlopen(
-        old_urlopen: Any, pool: Any, method: str, url: str, body: Any = None, headers: Any = None, *args: Any, **kw: Any
-    ) -> Any:
-        send = functools.partial(old_urlopen, pool, method, url, body, headers, *args, **kw)
-        if not _is_heard():
-            return send()
-
+    def urlopen(pool: Any, method: str, url: str, body: Any = None, headers: Any = None, *args: Any, **kw: Any) -> Any:
         def build(response: Response) -> Any:
             return urllib3.HTTPResponse(
                 io.BytesIO(response.content),
@@ -392,59 +336,58 @@ def _patch_urllib3(urllib3: Any) -> None:
                 preload_content=kw.get("preload_content", True),
             )
 
+        send = functools.partial(old_urlopen, pool, method, url, body, headers, *args, **kw)
         if url.startswith("/"):  # a proxy gets the whole URL
             host = f"[{pool.host}]" if ":" in pool.host else pool.host
             url = f"{pool.scheme}://{host}:{pool.port or ''}{url}"
         named = [(name, _as_bytes(value).decode("latin-1")) for name, value in (headers or pool.headers).items()]
         return _relay(Request(method, url, named, _as_bytes(body)), send, read, build)
 
+    return urlopen
 
-def _patch_httpx(httpx: Any) -> None:
-    """The patch is in front of the transport that a client has chosen, which may be one on aiohttp."""
 
-    def as_request(outgoing: Any, content: bytes) -> Request:
-        return Request(outgoing.method, str(outgoing.url), outgoing.headers.multi_items(), content)
-
-    def read(sent: Any) -> Response:
-        with contextlib.closing(sent):
-            return _whole(sent.status_code, sent.headers.multi_items(), sent.iter_bytes())
-
-    async def read_async(sent: Any) -> Response:
-        async with contextlib.aclosing(sent):
-            return await _whole_async(sent.status_code, sent.headers.multi_items(), sent.aiter_bytes())
-
-    def build(response: Response) -> Any:
-        stream = httpx.ByteStream(response.content)
-        return httpx.Response(response.status, headers=_encoded(response.headers), stream=stream)
-
-    class Transport(NamedTuple):
-        chosen: Any
-
-        def handle_request(self, outgoing: Any) -> Any:
-            send = functools.partial(self.chosen.handle_request, outgoing)
-            return _relay(as_request(outgoing, outgoing.read()), send, read, build)
-
-        async def handle_async_request(self, outgoing: Any) -> Any:
-            if threading.current_thread() is not threading.main_thread():
-                # An agent's `run_sync` has an event loop for each thread, and a connection works only on its own.
-                outgoing.headers["connection"] = "close"
-            send = functools.partial(self.chosen.handle_async_request, outgoing)
-            return await _relay_async(as_request(outgoing, await outgoing.aread()), send, read_async, build)
-
-    def transport_for_url(choose: Any, client: Any, url: Any) -> Any:
+def _httpx_transport(httpx: Any, choose: Any) -> Any:
+    def transport_for_url(client: Any, url: Any) -> Any:
         chosen = choose(client, url)
         if _is_heard() and type(chosen).__name__ not in _IN_PROCESS:
-            return Transport(chosen)
+            return _HttpxTransport(httpx, chosen)
         return chosen
 
-    _around(httpx.Client, "_transport_for_url")(transport_for_url)
-    _around(httpx.AsyncClient, "_transport_for_url")(transport_for_url)
+    return transport_for_url
 
 
-def _patch_aiohttp(aiohttp: Any) -> None:
+class _HttpxTransport(NamedTuple):
+    """It is in front of the transport that a client has chosen, which may be one on aiohttp."""
+
+    httpx: Any
+    chosen: Any
+
+    def handle_request(self, outgoing: Any) -> Any:
+        def read(sent: Any) -> Response:
+            with contextlib.closing(sent):
+                return _whole(sent.status_code, sent.headers.multi_items(), sent.iter_bytes())
+
+        request = Request(outgoing.method, str(outgoing.url), outgoing.headers.multi_items(), outgoing.read())
+        return _relay(request, lambda: self.chosen.handle_request(outgoing), read, self._build)
+
+    async def handle_async_request(self, outgoing: Any) -> Any:
+        async def read(sent: Any) -> Response:
+            async with contextlib.aclosing(sent):
+                return await _whole_async(sent.status_code, sent.headers.multi_items(), sent.aiter_bytes())
+
+        if threading.current_thread() is not threading.main_thread():
+            # An agent's `run_sync` has an event loop for each thread, and a connection works only on its own.
+            outgoing.headers["connection"] = "close"
+        request = Request(outgoing.method, str(outgoing.url), outgoing.headers.multi_items(), await outgoing.aread())
+        return await _relay_async(request, lambda: self.chosen.handle_async_request(outgoing), read, self._build)
+
+    def _build(self, response: Response) -> Any:
+        stream = self.httpx.ByteStream(response.content)
+        return self.httpx.Response(response.status, headers=_encoded(response.headers), stream=stream)
+
+
+def _aiohttp_request(aiohttp: Any, old_request: Any) -> Any:
     """Every request gets one more middleware, after its own."""
-    if "middlewares" not in inspect.signature(aiohttp.ClientSession._request).parameters:  # before version 3.12
-        return
 
     async def read(sent: Any) -> Response:
         async with sent:
@@ -456,15 +399,18 @@ def _patch_aiohttp(aiohttp: Any) -> None:
             content = await outgoing.body.as_bytes()
         request = Request(outgoing.method, str(outgoing.url), list(outgoing.headers.items()), content)
         build = functools.partial(_aiohttp_response, aiohttp, outgoing)
-        return await _relay_async(request, functools.partial(handler, outgoing), read, build)
+        return await _relay_async(request, lambda: handler(outgoing), read, build)
 
-    @_around(aiohttp.ClientSession, "_request")
-    def request(old_request: Any, session: Any, *args: Any, middlewares: Any = None, **kwargs: Any) -> Any:
-        if _is_heard():
+    # It is async like the old one, since `mock.patch` chooses its kind of mock by that.
+    async def request(session: Any, *args: Any, **kwargs: Any) -> Any:
+        if _is_heard() and hasattr(session, "_middlewares"):  # since version 3.12
+            middlewares = kwargs.get("middlewares")
             if middlewares is None:
                 middlewares = session._middlewares or ()
-            middlewares = (*middlewares, middleware)
-        return old_request(session, *args, middlewares=middlewares, **kwargs)
+            kwargs["middlewares"] = (*middlewares, middleware)
+        return await old_request(session, *args, **kwargs)
+
+    return request
 
 
 def _aiohttp_response(aiohttp: Any, outgoing: Any, response: Response) -> Any:
@@ -491,3 +437,16 @@ def _aiohttp_response(aiohttp: Any, outgoing: Any, response: Response) -> Any:
     built.content.feed_data(response.content)
     built.content.feed_eof()
     return built
+
+
+_PATCHES = (
+    Patch("threading", "Thread", "start", _thread_start),
+    Patch("concurrent.futures.thread", "ThreadPoolExecutor", "submit", _pool_submit),
+    Patch("urllib.request", "AbstractHTTPHandler", "do_open", _urllib_open),
+    Patch("urllib3.connectionpool", "HTTPConnectionPool", "urlopen", _urllib3_urlopen),
+    Patch("httpx._client", "Client", "_transport_for_url", _httpx_transport),
+    Patch("httpx._client", "AsyncClient", "_transport_for_url", _httpx_transport),
+    Patch("httpx2._client", "Client", "_transport_for_url", _httpx_transport),
+    Patch("httpx2._client", "AsyncClient", "_transport_for_url", _httpx_transport),
+    Patch("aiohttp.client", "ClientSession", "_request", _aiohttp_request),
+)

@@ -7,7 +7,6 @@ from typing import Any, NamedTuple
 import pytest
 
 from ..core.suite import AnySuite
-from ..models.network import intercept
 from ..models.recording import recording_path
 from ..models.replay import Replayer, Tape
 from ..ratchet.hints import UPDATE, command
@@ -54,7 +53,6 @@ class _ReplayHooks:
         for replayer, item in one_item_each.items():
             if replayer is None:
                 continue
-            intercept()
             for fixture in _fixtures_of(item):
                 self._users.setdefault(fixture, []).append(_User(item.parent, replayer))
 

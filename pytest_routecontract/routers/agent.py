@@ -20,7 +20,7 @@ from ..core.english import listing
 from ..core.errors import RouterError
 from ..core.observations import clock
 from ..models.apis import Request, Response
-from ..models.network import Listener, Reader, can_raise_to, intercept, listening
+from ..models.network import Listener, Reader, can_raise_to, listening
 from ..models.replies import FailedReply, ModelReply
 from ..models.tools import tools_of_request
 from ..running.caller import Caller, RouterStopped
@@ -58,7 +58,6 @@ class AgentRouter:
         self._stopped_by: str | None = None
         self._first_sample = threading.Lock()
         self._others_may_start = threading.Event()
-        intercept()
 
     @property
     def settings(self) -> dict[str, Any]:

@@ -18,8 +18,6 @@ from pytest_routecontract.models import network
 from pytest_routecontract.models.apis import Request, Response
 from pytest_routecontract.models.network import Listener, can_raise_to, listening, relay
 
-pytestmark = pytest.mark.usefixtures("http_clients")
-
 BODY = json.dumps({"text": "привет"}, ensure_ascii=False).encode()
 HEADERS = {"x-sent": "yes", "content-type": "application/json"}
 
@@ -143,7 +141,9 @@ def test_a_request_that_nobody_takes_is_sent_as_it_is(post, server):
     ],
 )
 def test_a_patched_method_still_takes_the_same_arguments(library, method, parameters):
-    patched = attrgetter(method)(pytest.importorskip(library))
+    module = pytest.importorskip(library)
+    with listening(Hears()):
+        patched = attrgetter(method)(module)
     assert hasattr(patched, "__wrapped__"), f"{library}: {method} is no longer patched"
     names = list(inspect.signature(patched).parameters)
     assert names[: len(parameters)] == parameters, f"{library} has changed the arguments of {method}"

@@ -14,6 +14,7 @@ from support.model_apis import chat_completion, reply_to, response
 from pytest_routecontract import AgentRouter, Call, Cascade
 from pytest_routecontract.core.answers import Usage
 from pytest_routecontract.core.errors import RouterError
+from pytest_routecontract.models.patches import patches
 from pytest_routecontract.routers import agent as agent_module
 from pytest_routecontract.running.caller import RouterStopped
 
@@ -300,28 +301,79 @@ def test_threads_of_the_agents_own_keep_their_cases_apart(server, agent, run):
     assert agent.ran == []
 
 
-def test_a_worker_that_the_first_case_started_serves_later_cases(server, agent):
+@pytest.fixture
+def in_worker():
+    """Runs a job in a thread that the first job starts, as a rate limiter or the sender of an audit log would."""
     jobs, results = queue.Queue(), queue.Queue()
 
     def serve():
-        for text in iter(jobs.get, None):
-            with contextlib.suppress(Exception):
-                agent(text)
-            results.put(text)
+        for job in iter(jobs.get, None):
+            try:
+                results.put(job())
+            except Exception as error:
+                results.put(error)
 
     worker = threading.Thread(target=serve, daemon=True)
 
-    def run(text):
+    def run(job):
         if not worker.is_alive():
             worker.start()
-        jobs.put(text)
-        results.get(timeout=10)
+        jobs.put(job)
+        return results.get(timeout=10)
 
-    server.replies([BOOK]).replies([SEARCH])
-    router = AgentRouter(run)
-    assert [router("a taxi").intent, router("где такси").intent] == ["book", "search"]
+    yield run
     jobs.put(None)
+
+
+@pytest.mark.parametrize("rewrite", [str, str.upper])
+def test_a_worker_that_the_first_case_started_serves_later_cases(server, agent, in_worker, rewrite):
+    server.replies([BOOK]).replies([SEARCH])
+    router = AgentRouter(lambda text: in_worker(lambda: agent(rewrite(text))))
+    assert [router("a taxi").intent, router("где такси").intent] == ["book", "search"]
     assert agent.ran == []
+
+
+def test_such_a_worker_reaches_its_own_service_in_later_cases_and_between_them(
+    server, start_server, agent, client, in_worker
+):
+    service = start_server().sends({})
+
+    def audit():
+        return in_worker(lambda: client.post(service.url, json={"about": "a taxi"})).status_code
+
+    server.replies([BOOK])
+    statuses = []
+    router = AgentRouter(lambda text: statuses.append(audit()) or agent(text))
+    with patches.scope():
+        router("a taxi")
+        statuses.append(audit())
+        router("a bus")
+    assert [*statuses, audit()] == [200] * 4
+
+
+def test_a_thread_cannot_ask_the_model_again_for_a_case_that_is_over(server, agent, in_worker):
+    def run(text):
+        in_worker(lambda: agent("a taxi"))
+        agent(text)
+
+    server.replies(lambda request: [("book", {"to": request["messages"][0]["content"]})])
+    router = AgentRouter(run)
+    with patches.scope():
+        router("a taxi")
+        assert in_worker(lambda: agent("anything")).response.status_code == 400
+        assert router("a bus").slots == {"to": "a bus"}
+    assert (agent.ran, len(server.seen)) == ([], 2)
+
+
+def test_a_later_crash_of_such_a_thread_is_not_hidden(server, agent, monkeypatch):
+    crashes, go_on = [], threading.Event()
+    monkeypatch.setattr(threading, "excepthook", lambda crash: crashes.append(crash.exc_type))
+    thread = threading.Thread(target=lambda: go_on.wait(10) / 0)
+    server.replies([BOOK])
+    AgentRouter(lambda text: thread.start() or agent(text))("a taxi")
+    go_on.set()
+    thread.join()
+    assert crashes == [ZeroDivisionError]
 
 
 def test_an_agent_that_waits_for_its_stopped_task_is_cancelled(server, agent, monkeypatch):
