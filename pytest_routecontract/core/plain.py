@@ -4,7 +4,7 @@ import dataclasses
 import json
 import math
 import re
-from collections.abc import Mapping, Set
+from collections.abc import Iterable, Mapping, Set
 from enum import Enum
 from pathlib import PurePath
 from types import SimpleNamespace
@@ -15,8 +15,6 @@ def plain(value: Any) -> Any:
     """Any value as plain JSON, the same in every process."""
     if type(value) is str:  # by far the commonest
         return value
-    if type(value) is list and set(map(type, value)) == {str}:  # such as the labels in every request
-        return value.copy()
     if isinstance(value, Enum):
         return plain(value.value) if isinstance(value.value, str) else value.name
     if isinstance(value, float) and not math.isfinite(value):
@@ -40,6 +38,11 @@ def _plain_object(value: Any) -> Any:
         if hasattr(type(value), method):
             return plain(getattr(value, method)())
     return re.sub(r" at 0x[0-9a-fA-F]+", "", str(value))
+
+
+def plain_fields(value: object, names: Iterable[str]) -> dict[str, Any]:
+    """Those of these attributes that are set, as plain JSON."""
+    return {name: plain(getattr(value, name)) for name in names if getattr(value, name)}
 
 
 def fields_of(value: object) -> Mapping[str, Any] | None:

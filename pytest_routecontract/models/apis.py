@@ -1,17 +1,18 @@
 """The model APIs as HTTP: which requests go to a model, what in them decides the answer, and what comes back."""
 
 import base64
+import copy
 import hashlib
 import json
 import re
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass
-from functools import cached_property, lru_cache
+from functools import cached_property
 from typing import Any, NamedTuple
-from urllib.parse import SplitResult, parse_qsl, unquote, urljoin, urlsplit
+from urllib.parse import SplitResult, unquote, urljoin, urlsplit
 
 from ..core.plain import json_object
-from ..core.secrets import HIDDEN, SHORTEST_SECRET, redact
+from ..core.secrets import HIDDEN, credentials, without_secrets
 from .replies import FailedReply, ModelReply, api_fields
 from .streams import read_body, read_stream
 
@@ -108,12 +109,21 @@ class Request:
 
     @cached_property
     def server(self) -> str:
-        return _server_name(self.address.scheme, self.address.netloc)
+        """A digest of the host and the port, since the name of a company's own server need not be public."""
+        host = self.address.hostname
+        if host == "localhost":
+            host = "127.0.0.1"
+        default_port = 443 if self.address.scheme == "https" else 80
+        return hashlib.sha256(f"{host}:{self.address.port or default_port}".encode()).hexdigest()[:8]
+
+    @cached_property
+    def text(self) -> str:
+        return self.content.decode("utf-8-sig", "replace")
 
     @cached_property
     def body(self) -> dict[str, Any]:
         """Empty if it is no JSON object."""
-        return json_object(self.content.decode("utf-8-sig", "replace")) or {}
+        return json_object(self.text) or {}
 
     def header(self, name: str) -> str:
         return _header(self.headers, name)
@@ -129,8 +139,9 @@ class Request:
     def _api(self) -> _Api | None:
         if self.method != "POST":
             return None
-        for api in _apis_at(self.path):
-            if self.body and (not api.fields or not self.body.keys().isdisjoint(api.fields)):
+        for api in _APIS:
+            is_at_path = re.search(f"{api.path}$", self.path)
+            if is_at_path and self.body and (not api.fields or not self.body.keys().isdisjoint(api.fields)):
                 return api
         return None
 
@@ -153,32 +164,6 @@ class Request:
         if found is None:
             return None
         return found[1] or found[2]
-
-    def credentials(self) -> list[str]:
-        """The keys that it carries, which a server may echo."""
-        named = [*self.headers, *parse_qsl(self.address.query), ("password", self.address.password or "")]
-        redacted = redact(dict(named))
-        keys = []
-        for name, value in named:
-            if value.strip() and redacted[name] == HIDDEN:
-                keys.append(value.split()[-1])  # without "Bearer"
-        return [key for key in keys if len(key) >= SHORTEST_SECRET]
-
-
-@lru_cache(maxsize=256)
-def _server_name(scheme: str, netloc: str) -> str:
-    """A digest of the host and the port, since the name of a company's own server need not be public."""
-    address = urlsplit(f"//{netloc}")
-    host = address.hostname
-    if host == "localhost":
-        host = "127.0.0.1"
-    default_port = 443 if scheme == "https" else 80
-    return hashlib.sha256(f"{host}:{address.port or default_port}".encode()).hexdigest()[:8]
-
-
-@lru_cache(maxsize=256)
-def _apis_at(path: str) -> list[_Api]:
-    return [api for api in _APIS if re.search(f"{api.path}$", path)]
 
 
 def _header(headers: Headers, name: str) -> str:
@@ -205,9 +190,12 @@ class Response(NamedTuple):
             return read_stream(list(_bedrock_events(self.content)))
         return read_body(self.content)
 
+    def header(self, name: str) -> str:
+        return _header(self.headers, name)
+
     @property
     def is_binary(self) -> bool:
-        return _header(self.headers, "content-type").startswith(_BINARY_STREAM)
+        return self.header("content-type").startswith(_BINARY_STREAM)
 
 
 def _bedrock_events(content: bytes) -> Iterator[object]:
@@ -233,10 +221,7 @@ class Key:
 
     def __init__(self, request: Request, ignore: Sequence[re.Pattern[str]], case_text: str) -> None:
         self._request = request
-        whole_body = request.body
-        if request.body and b'"properties"' in request.content:
-            text = request.content.decode("utf-8-sig", "replace")
-            whole_body = json.loads(text, object_hook=_keeping_schema_order)
+        whole_body = body_in_schema_order(request)
         self._body = {name: value for name, value in whole_body.items() if name not in _NOT_IN_THE_KEY}
         if b"functionCall" in request.content or b"pyd_ai_" in request.content:
             self._body = _without_made_up_ids(self._body)
@@ -247,15 +232,7 @@ class Key:
             before, self._body = self._body, _without(pattern, self._body)
             if self._body != before:
                 from_the_case += [match[0] for match in pattern.finditer(case_text)]
-        self.fingerprint = _digest([request.path, self._body, *from_the_case])
-
-        self.fingerprints = [self.fingerprint]
-        """Those that a recording may have. Version 1 took the whole body, and some clients' paths were quoted."""
-        if self._body != whole_body:
-            self.fingerprints.append(_digest([request.path, whole_body]))
-        quoted_path = request.address.path.rstrip("/")
-        if quoted_path != request.path:
-            self.fingerprints.append(_digest([quoted_path, whole_body]))
+        self.fingerprint = digest([request.path, self._body, *from_the_case])
 
     def parts(self) -> list[str]:
         """A short digest for each of PARTS."""
@@ -271,7 +248,11 @@ class Key:
                     system.append(message)
                 else:
                     messages.append(message)
-        return [_digest(part).hex()[:4] for part in (model, tools, system, messages, others)]
+        return [digest(part).hex()[:4] for part in (model, tools, system, messages, others)]
+
+
+def body_in_schema_order(request: Request) -> Any:
+    return request.body and json.loads(request.text, object_hook=_keeping_schema_order)
 
 
 def _keeping_schema_order(fields: dict[str, Any]) -> dict[str, Any]:
@@ -305,7 +286,7 @@ def _without(pattern: re.Pattern[str], value: Any) -> Any:
     return value
 
 
-def _digest(value: object) -> bytes:
+def digest(value: object) -> bytes:
     return hashlib.sha256(json.dumps(value, sort_keys=True).encode()).digest()
 
 
@@ -315,7 +296,7 @@ def _digest(value: object) -> bytes:
 def body_to_store(request: Request, response: Response) -> Any:
     """JSON, or the text of a stream, with no key and no echo of the request. None if the request failed."""
     if response.status in _REDIRECTS:
-        target = urlsplit(urljoin(request.url, _header(response.headers, "location")))
+        target = urlsplit(urljoin(request.url, response.header("location")))
         if target.netloc == request.address.netloc:
             return {"location": target.path}
         return {"location": f"{target.scheme}://{target.netloc.rpartition('@')[2]}{target.path}"}
@@ -331,9 +312,7 @@ def body_to_store(request: Request, response: Response) -> Any:
     if response.is_binary:
         return _BINARY + base64.b64encode(response.content).decode()
 
-    text = response.content.decode("utf-8-sig", "replace")
-    for key in request.credentials():
-        text = text.replace(key, HIDDEN).replace(key.replace("/", r"\/"), HIDDEN)
+    text = without_secrets(response.content.decode("utf-8-sig", "replace"), credentials(request.url, request.headers))
     try:
         body = json.loads(text)
     except (ValueError, RecursionError):
@@ -352,7 +331,7 @@ def stored_response(request: Request, status: int, body: Any) -> Response:
         for name in _ECHOED & reply.keys() & request.body.keys():
             reply[name] = reply[name] or request.body[name]
 
-    body = _with_each_part(body, put_back)
+    body = _with_each_part(copy.deepcopy(body), put_back)
     if not isinstance(body, str):
         content_type, content = "application/json", json.dumps(body).encode()
     elif body.startswith(_BINARY):

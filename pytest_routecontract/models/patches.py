@@ -56,7 +56,7 @@ class Patches:
                 sys.meta_path.insert(0, self)
             for patch in self._wanted:
                 owner = getattr(sys.modules.get(patch.module), patch.owner, object)
-                old = vars(owner).get(patch.method)
+                old: Any = vars(owner).get(patch.method)
                 if not hasattr(old, "__get__"):  # it is not imported, or it is a Mock, which sends nothing
                     continue
                 self._patched.add((owner, patch.method))

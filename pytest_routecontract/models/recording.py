@@ -12,8 +12,7 @@ import contextlib
 import hashlib
 import json
 from collections import defaultdict
-from collections.abc import Iterable, Iterator, Mapping, Sequence
-from functools import cached_property
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 from typing import Annotated, Any, Literal, NamedTuple
 
@@ -35,9 +34,8 @@ from ..core.files import (
 )
 from ..core.plain import json_object
 from ..core.suite import AnySuite
-from .apis import without_echo
+from .migrations import VERSION, upgraded
 
-VERSION = 2
 SETUP = ""
 """In place of a case, for a request that was made while the router was set up."""
 
@@ -48,6 +46,8 @@ _SCRAMBLED = "sealed:"
 _NONCE_BYTES = 8
 _USUAL = {"case": SETUP, "turn": 0, "status": 200, "parts": "", "server": ""}
 """The fields that a line leaves out."""
+
+_Slot = tuple[str, int, str, int]
 
 
 class Entry(NamedTuple):
@@ -62,14 +62,13 @@ class Entry(NamedTuple):
     ms: Annotated[float, Field(ge=0, allow_inf_nan=False)]
     status: Annotated[int, Field(ge=200, lt=600)]
     parts: str
-    """A short digest of each part of the request. Version 1 has none."""
+    """A short digest of each part of the request. It may be empty."""
     server: str
-    """A digest of the host and port. Version 1 has none."""
-    response: str
-    """As JSON text, which takes a fraction of the memory."""
+    """A digest of the host and port. It may be empty."""
+    response: dict[str, Any] | list[Any] | str
 
     @property
-    def slot(self) -> tuple[str, int, str, int]:
+    def slot(self) -> _Slot:
         return self.case, self.sample, self.request, self.turn
 
 
@@ -83,26 +82,15 @@ class Use(NamedTuple):
 
 class Recording:
     def __init__(self, entries: Iterable[Entry]) -> None:
-        self._by_slot: dict[tuple[str, int, str, int], Entry] = {}
-        self._by_request: dict[str, list[Entry]] = defaultdict(list)
+        self._by_slot: dict[_Slot, Entry] = {}
+        self.by_request: dict[str, list[Entry]] = defaultdict(list)
+        self.by_case: dict[str, list[Entry]] = defaultdict(list)
         self.servers: set[str] = set()
         for entry in entries:
             self._by_slot.setdefault(entry.slot, entry)
-            self._by_request[entry.request].append(entry)
+            self.by_request[entry.request].append(entry)
+            self.by_case[entry.case].append(entry)
             self.servers.add(entry.server)
-
-    def __contains__(self, request: str) -> bool:
-        return request in self._by_request
-
-    def __len__(self) -> int:
-        return len(self._by_slot)
-
-    @cached_property
-    def by_case(self) -> Mapping[str, list[Entry]]:
-        entries = defaultdict(list)
-        for entry in self._by_slot.values():
-            entries[entry.case].append(entry)
-        return entries
 
     def find(self, case: str, sample: int, request: str, turn: int, *, reuse: bool) -> Entry | None:
         """With `reuse`, the recorded samples come round again once they run out."""
@@ -111,7 +99,7 @@ class Recording:
             return own
 
         # The case may have been renamed, or the router may make this request once, for whichever case comes first.
-        entries = [entry for entry in self._by_request.get(request, ()) if entry.turn == turn]
+        entries = [entry for entry in self.by_request.get(request, ()) if entry.turn == turn]
         for entry in entries:
             if entry.sample == sample:
                 return entry
@@ -133,18 +121,17 @@ def name_in_recording(suite: AnySuite, case: Case) -> str:
     return hashlib.sha256(json.dumps([case.id, case.inputs()], sort_keys=True).encode()).hexdigest()[:16]
 
 
-def encode_response(suite: AnySuite, body: Any, fingerprint: bytes) -> str:
-    if suite.spec.sealed:
-        text = json.dumps(body).encode()
-        text += b" " * (-len(text) % 256)  # its length would tell one label from another
-        nonce = hashlib.sha256(fingerprint + text).digest()[:_NONCE_BYTES]
-        body = _SCRAMBLED + base64.b64encode(nonce + _masked(text, fingerprint + nonce)).decode()
-    return json.dumps(body, ensure_ascii=False)
+def encode_response(suite: AnySuite, body: Any, fingerprint: bytes) -> Any:
+    if not suite.spec.sealed:
+        return body
+    text = json.dumps(body).encode()
+    text += b" " * (-len(text) % 256)  # its length would tell one label from another
+    nonce = hashlib.sha256(fingerprint + text).digest()[:_NONCE_BYTES]
+    return _SCRAMBLED + base64.b64encode(nonce + _masked(text, fingerprint + nonce)).decode()
 
 
-def decode_response(entry: Entry, fingerprint: bytes) -> Any:
-    """It raises ValueError if the entry is damaged."""
-    body = json.loads(entry.response)
+def decode_response(body: Any, fingerprint: bytes) -> Any:
+    """It raises ValueError if the body is damaged."""
     if not isinstance(body, str) or not body.startswith(_SCRAMBLED):
         return body
     data = base64.b64decode(body.removeprefix(_SCRAMBLED))
@@ -190,31 +177,26 @@ class RecordingFile:
     def keep(self, used: Iterable[Any]) -> None:
         """For an update that stores no baseline. A request that was sent again may have met another model."""
         kept = [use.entry for use in _as_uses(used) if use.how != "sent again"]
-        with changing(self.path, "write this recording"):
-            settle_pair(self.path, self._baseline)
-            content = self._new_content([*self.read(updating=True), *kept])
-            if content is not None:
-                replace_file(self.path, content)
+        self._write([*self.read(updating=True), *kept])
 
     def replace(self, used: Iterable[Any], *, drop_unused: bool) -> None:
         """For an update whose responses give the baseline as it stands."""
-        with changing(self.path, "write this recording"):
-            settle_pair(self.path, self._baseline)
-            content = self._new_content(self._after_update(used, drop_unused))
-            if content is not None:
-                replace_file(self.path, content)
+        self._write(self._after_update(used, drop_unused))
 
     @contextlib.contextmanager
     def replacing(self, used: Iterable[Any], baseline: bytes, *, drop_unused: bool) -> Iterator[None]:
         """The block writes `baseline`, and the recording changes at that very moment."""
-        with changing(self.path, "write this recording"):
-            settle_pair(self.path, self._baseline)
+        with changing(self.path, "write this recording"), contextlib.ExitStack() as stack:
             content = self._new_content(self._after_update(used, drop_unused))
-            if content is None:
-                yield
-                return
-            with replacing_together(self.path, content, self._baseline, baseline):
-                yield
+            if content is not None:
+                stack.enter_context(replacing_together(self.path, content, self._baseline, baseline))
+            yield
+
+    def _write(self, entries: Sequence[Entry]) -> None:
+        with changing(self.path, "write this recording"):
+            content = self._new_content(entries)
+            if content is not None:
+                replace_file(self.path, content)
 
     def _after_update(self, used: Iterable[Any], drop_unused: bool) -> list[Entry]:
         """A request that was replayed keeps all its samples. One that was only sent starts afresh."""
@@ -233,21 +215,19 @@ class RecordingFile:
 
     def _new_content(self, entries: Sequence[Entry]) -> bytes | None:
         """None if the file is to stay as it is."""
+        settle_pair(self.path, self._baseline)
         if not self.path.exists():
             return self._render(entries) if entries else None
         content = self._render(entries)
         return None if content == self.path.read_bytes() else content
 
     def _render(self, entries: Sequence[Entry]) -> bytes:
-        entries = _first_of_each_slot(entries)
         header: dict[str, Any] = {"version": VERSION}
-        if entries and not any(entry.parts for entry in entries):  # an update that adds nothing changes nothing
-            header["version"] = 1
         if self._suite.spec.sealed:
             header["sealed"] = True
 
         lines, last_case = [json.dumps(header)], None
-        for entry in entries:
+        for entry in _first_of_each_slot(entries):
             if entry.case != last_case:  # git cannot merge changes to lines that touch
                 lines.append("")
             last_case = entry.case
@@ -260,7 +240,7 @@ def _as_uses(used: Iterable[Any]) -> list[Use]:
 
 
 def _first_of_each_slot(entries: Iterable[Entry]) -> list[Entry]:
-    by_slot: dict[tuple[str, int, str, int], Entry] = {}
+    by_slot: dict[_Slot, Entry] = {}
     for entry in entries:
         by_slot.setdefault(entry.slot, entry)
     return [by_slot[slot] for slot in sorted(by_slot)]
@@ -268,8 +248,7 @@ def _first_of_each_slot(entries: Iterable[Entry]) -> list[Entry]:
 
 def _render_line(entry: Entry) -> str:
     fields = {name: value for name, value in entry._asdict().items() if _USUAL.get(name) != value}
-    response = fields.pop("response")
-    return f'{json.dumps(fields, ensure_ascii=False).removesuffix("}")}, "response": {response}}}'
+    return json.dumps(fields, ensure_ascii=False)
 
 
 def read_entries(path: Path, *, updating: bool) -> tuple[bool, list[Entry]]:
@@ -281,13 +260,8 @@ def read_entries(path: Path, *, updating: bool) -> tuple[bool, list[Entry]]:
             _check_header(record, place)
             is_sealed = bool(is_sealed or record.get("sealed"))
             continue
-        body = record.pop("response", None)
-        if isinstance(body, dict | list | str):
-            if updating:  # version 1 stored the echo
-                body = without_echo(body)
-            record["response"] = json.dumps(body, ensure_ascii=False)
         try:
-            entries.append(adapter.validate_python(_USUAL | record))
+            entries.append(adapter.validate_python(_USUAL | upgraded(record)))
         except ValidationError as error:
             first = error.errors()[0]
             problem = f"this recording is damaged at `{first['loc'][0]}`: {first['msg']}"

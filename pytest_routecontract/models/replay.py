@@ -17,6 +17,7 @@ from ..core.observations import Requests, Sample, replayed_seconds
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
 from .apis import PARTS, Key, Request, Response, body_to_store, stored_response
+from .migrations import older_fingerprints
 from .network import Listener, Reader, listening
 from .recording import (
     SETUP,
@@ -34,10 +35,8 @@ from .tools import tools_of_request
 Mode = Literal["auto", "only", "off"]
 
 _NOT_REPLAYED = "a request that cannot be replayed"
-_SEND_AGAIN = "run pytest with --route-replay=off --route-update"
 # The OpenAI Agents SDK sends its traces to the model's server. They are refused, but no answer depends on them.
 _TRACES = "/traces/ingest"
-_PREVIOUS_REPLY = ("previous_response_id", "previous_interaction_id")
 
 
 class Replayer:
@@ -72,7 +71,7 @@ class Replayer:
         """A router that several suites share may make a request only once, as to embed its index on first use."""
         entries: list[Entry] = []
         is_to_send = self.updating and self.mode != "only"
-        if self.recording and not is_to_send:
+        if self.recording.by_case and not is_to_send:
             for path in self._other_recordings():
                 with contextlib.suppress(InputError):  # there is none, or its own suite reports the error
                     entries += read_entries(path, updating=False)[1]
@@ -101,8 +100,7 @@ class Replayer:
         # An extra sample only tests a failure, for which the recorded ones serve as often as it takes.
         reuse = extra and (not self.updating or self.mode == "only")
         tape = Tape(self, name_in_recording(self.suite, case), number, reuse=reuse)
-        if self.ignore:
-            tape.case_text = as_json(case.inputs())
+        tape.case_text = as_json(case.inputs())
         try:
             with tape.playing():
                 sample = run()
@@ -117,8 +115,6 @@ class Replayer:
             self._keep(case.id, tape.used)
         else:  # replayed, a response that the router cannot read would fail the case for ever
             self._keep(case.id, [use for use in tape.used if use.how == "replayed"])
-        if sample.error is not None and tape.hint:
-            sample = sample._replace(error=f"{sample.error} {tape.hint}")
         if tape.tools and not gets_tools:
             self._compare_tools(case, sample, tape)
 
@@ -168,8 +164,6 @@ class Tape(Listener):
         """Those that its requests offered."""
         self.error: str | None = None
         """It is the sample's error, even if the router goes on to give an answer."""
-        self.hint: str | None = None
-        """The likely cause, if the router raises."""
         self.warnings: dict[str, None] = {}
         self._lock = threading.Lock()
         self._turns: Counter[bytes] = Counter()
@@ -222,8 +216,6 @@ class Tape(Listener):
             if replayer.updating:
                 self._failed[_request_name(key.fingerprint)] = None
                 return partial(self._record, request, key, time.perf_counter())
-        if self._continues_a_replayed_reply(request):
-            return partial(self._note_failure, request)
         return None
 
     def on_shared_request(self, request: Request) -> Response | None:
@@ -245,50 +237,53 @@ class Tape(Listener):
         if not request.is_to_provider and server not in replayer.model_servers:
             replayer.own_services.add(server)
             return None
+        if replayer.mode != "only":
+            return None
         if request.path.endswith(_TRACES):
-            return Response.refusal("--route-replay=only sends no traces.") if replayer.mode == "only" else None
-
+            return Response.refusal("--route-replay=only sends no traces.")
         path = "(sealed)" if replayer.suite.spec.sealed else request.path
-        problem = f"the request {request.method} {path} goes to the model's server, and is of no API that is recorded"
-        if replayer.mode == "only":
-            return self._refuse(f"{problem}. --route-replay=only does not send it. Leave it out of the test.")
-        if replayer.updating:
-            self.warn(f"{problem}, so --route-replay=only will fail")
-        return None
+        return self._refuse(
+            f"the request {request.method} {path} goes to the model's server, and is of no API that is recorded. "
+            "--route-replay=only does not send it. Leave it out of the test."
+        )
 
     # Replaying
 
     def _replay(self, request: Request, key: Key) -> Response | None:
         replayer = self._replayer
-        found = self._find(replayer.recording, key)
+        found = self._find(replayer.recording, request, key)
         if found is not None:
             self.used.append(Use("replayed", found[0]))
         else:
-            found = self._find(replayer.elsewhere, key)
+            found = self._find(replayer.elsewhere, request, key)
         if found is None:
             return None
 
         entry, fingerprint = found
         try:
-            response = stored_response(request, entry.status, decode_response(entry, fingerprint))
+            response = stored_response(request, entry.status, decode_response(entry.response, fingerprint))
         except ValueError:
             return self._refuse("a line of the recording is damaged. Restore the file from version control.")
-        self._turns.update(key.fingerprints)
+        self._turns.update({key.fingerprint, fingerprint})
         self._replayed_seconds.append(entry.ms / 1000)
         if entry.server and entry.server != request.server and request.body and request.model is None:
             self.warn(
                 "the answers were recorded from another server, and the requests name no model, so they may be "
-                f"another model's. Name the model in the request, or {_SEND_AGAIN}"
+                "another model's. Name the model in the request, or run pytest with --route-replay=off --route-update"
             )
         return response
 
-    def _find(self, recording: Recording, key: Key) -> tuple[Entry, bytes] | None:
-        for fingerprint in key.fingerprints:
+    def _find(self, recording: Recording, request: Request, key: Key) -> tuple[Entry, bytes] | None:
+        for fingerprint in self._fingerprints(recording, request, key):
             turn = self._turns[fingerprint]
             entry = recording.find(self._case, self._sample, _request_name(fingerprint), turn, reuse=self._reuse)
             if entry is not None:
                 return entry, fingerprint
         return None
+
+    def _fingerprints(self, recording: Recording, request: Request, key: Key) -> Iterator[bytes]:
+        yield key.fingerprint
+        yield from older_fingerprints(request, recording.servers, ignores=bool(self._replayer.ignore))
 
     def _on_miss(self, key: Key) -> Response | None:
         replayer = self._replayer
@@ -328,16 +323,17 @@ class Tape(Listener):
             body = body_to_store(request, response)
             if body is None:
                 self._failed[name] = response.status
-                return self._note_failure(request, response)
+                return response
 
             stored = encode_response(replayer.suite, body, key.fingerprint)
             turn, parts, server = self._turns[key.fingerprint], " ".join(key.parts()), request.server
             entry = Entry(self._case, self._sample, name, turn, ms, response.status, parts, server, stored)
-            if replayer.mode == "off" and any(_request_name(one) in replayer.recording for one in key.fingerprints):
+            names = map(_request_name, self._fingerprints(replayer.recording, request, key))
+            if replayer.mode == "off" and not replayer.recording.by_request.keys().isdisjoint(names):
                 self.used.append(Use("sent again", entry))
             else:
                 self.used.append(Use("sent", entry))
-            self._turns.update(key.fingerprints)
+            self._turns[key.fingerprint] += 1
             self._failed.pop(name, None)
         return response
 
@@ -350,17 +346,6 @@ class Tape(Listener):
             started = min(started, other_start)
         self._waits.append((started, now))
         return max(now - started - counted, 0.0)
-
-    def _continues_a_replayed_reply(self, request: Request) -> bool:
-        return bool(self._replayed_seconds) and any(request.body.get(name) for name in _PREVIOUS_REPLY)
-
-    def _note_failure(self, request: Request, response: Response) -> Response:
-        if response.status in (400, 404) and self._continues_a_replayed_reply(request):
-            self.hint = (
-                "The request names an earlier response by its id. That response was replayed, and the server may "
-                f"have forgotten it. To send both, {_SEND_AGAIN}."
-            )
-        return response
 
 
 def _request_name(fingerprint: bytes) -> str:

@@ -144,7 +144,7 @@ def _answer_of(call: Callable[[], object], timeout: float | None) -> Decision:
         return as_decision(call())
     from .deadline import call_within  # asyncio is slow to import
 
-    return call_within(timeout, lambda: as_decision(call()))  # a streamed reply is read in time too
+    return call_within(timeout, lambda: as_decision(call()), clock)  # a streamed reply is read in time too
 
 
 def _try(name: str, call: Callable[[], object], timeout: float | None) -> _Turn:

@@ -1,15 +1,15 @@
-"""A deadline for any function, sync or async."""
+"""A deadline for any function, sync or async: a stage of a cascade, or a request to a server."""
 
 import asyncio
 import contextvars
 import queue
 import threading
+import time
 from collections.abc import Callable, Coroutine
 from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, Generic, TypeVar
 
 from ..core.errors import RouterError
-from ..core.observations import clock
 from ..running.loop import hand_awaitables_to, wait_for
 
 _T = TypeVar("_T")
@@ -17,9 +17,13 @@ _T = TypeVar("_T")
 _SECONDS_TO_UNWIND = 0.05
 
 
-def call_within(seconds: float, function: Callable[[], _T]) -> _T:
-    """What the function gives, or a RouterError if it takes longer."""
-    return _TimedCall(seconds, function).result()
+class Late(RouterError):
+    """The function has missed its deadline."""
+
+
+def call_within(seconds: float, function: Callable[[], _T], clock: Callable[[], float] = time.perf_counter) -> _T:
+    """What the function gives. It raises Late if that takes longer."""
+    return _TimedCall(seconds, function, clock).result()
 
 
 class _TimedCall(Generic[_T]):
@@ -29,9 +33,10 @@ class _TimedCall(Generic[_T]):
     its client has its connections, and where it can be cancelled.
     """
 
-    def __init__(self, seconds: float, function: Callable[[], _T]) -> None:
+    def __init__(self, seconds: float, function: Callable[[], _T], clock: Callable[[], float]) -> None:
+        self._clock = clock
         self._function = function
-        self._late = RouterError(f"gave no answer within {seconds:g} s")
+        self._late = Late(f"gave no answer within {seconds:g} s")
         self._ends_at = clock() + seconds
         self._answer: Future[_T] = Future()
         self._given_up: Future[Any] = Future()
@@ -52,7 +57,7 @@ class _TimedCall(Generic[_T]):
         return self._answer.result()
 
     def _seconds_left(self) -> float:
-        return max(self._ends_at - clock(), 0.0)
+        return max(self._ends_at - self._clock(), 0.0)
 
     def _run(self) -> None:
         hand_awaitables_to(self._hand_back)

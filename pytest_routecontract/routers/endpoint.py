@@ -1,26 +1,23 @@
 """Posting JSON to a server, within a deadline and a size limit, and without giving its key away."""
 
-import base64
-import contextvars
 import email.utils
 import ipaddress
 import json
 import math
 import re
-import threading
 import time
 import weakref
 from collections.abc import Callable, Mapping
-from concurrent import futures
 from typing import Any, NamedTuple, TypeVar
 
 import httpx
 
-from ..core.secrets import HIDDEN, SHORTEST_SECRET, redact
+from ..core.secrets import credentials, without_secrets
 from ..models.apis import Request, Response
 from ..models.network import relay
 from ..models.replies import FailedReply
 from . import MAX_REPLY_BYTES, OVER_THE_LIMIT, CallFailed, excerpt
+from .deadline import Late, call_within
 from .retries import Cause, Retries, TransientError
 
 _T = TypeVar("_T")
@@ -28,7 +25,6 @@ _T = TypeVar("_T")
 _CONNECT_TIMEOUT = 3.0
 # httpx unpacks a chunk whole. With these encodings that is 64 MB at most; with others it can be gigabytes.
 _HEADERS = {"content-type": "application/json", "accept-encoding": "gzip, deflate"}
-_KEY_LIKE = 20  # a header or query value this long is taken for a key, whatever its name
 _TRANSIENT_STATUSES: dict[int, Cause] = {
     408: "crash",
     409: "crash",
@@ -52,20 +48,7 @@ class Address:
         for name, value in self.headers.items():
             if not (value.isascii() and value.isprintable()):
                 raise ValueError(f"the key or {name} header has a line break or a character outside ASCII. Retype it.")
-        self._secrets = self._find_secrets()
-
-    def _find_secrets(self) -> list[str]:
-        """Each in every form in which a server may echo it, the longest first."""
-        secrets = {self.url.password or self.url.username}
-        if self.url.userinfo:
-            secrets.add(base64.b64encode(f"{self.url.username}:{self.url.password}".encode()).decode())
-        for name, value in [*self.headers.items(), *self.url.params.multi_items()]:
-            if value and (len(value) >= _KEY_LIKE or redact({name: value}) != {name: value}):
-                secrets.add(value.split()[-1] if name == "authorization" else value)
-        for secret in list(secrets):
-            in_json = json.dumps(secret)[1:-1]
-            secrets.update([in_json, in_json.replace("/", r"\/")])
-        return sorted(secrets, key=len, reverse=True)
+        self.secrets = credentials(str(self.url), self.headers.items(), long_values=True)
 
     def __str__(self) -> str:
         return str(self.url.copy_with(userinfo=b"", query=None, fragment=None))
@@ -88,12 +71,9 @@ class Address:
             settings["headers"] = header_names
         return settings
 
-    def hide(self, text: str, shortest: int = 4) -> str:
-        """The text without the credentials."""
-        for secret in self._secrets:
-            if len(secret) >= shortest:
-                text = text.replace(secret, HIDDEN)
-        return text
+    def hide(self, text: str) -> str:
+        """The text of an error, without even a short key."""
+        return without_secrets(text, self.secrets, shortest=4)
 
 
 def _parse_url(url: str) -> httpx.URL:
@@ -156,38 +136,34 @@ class Endpoint:
         return relay(request, lambda: self._send(content))
 
     def _send(self, content: bytes) -> Response:
-        # httpx limits each read and not their sum, so the deadline is kept by waiting for another thread.
-        future: futures.Future[Response] = futures.Future()
-        context = contextvars.copy_context()  # tracing and recording see the request as the caller's
-        threading.Thread(target=context.run, args=(self._fetch, content, future), daemon=True).start()
         try:
-            return future.result(self._timeout)
+            return call_within(self._timeout, lambda: self._fetch(content))  # httpx limits each read, and not their sum
         except (httpx.ConnectError, httpx.ConnectTimeout, httpx.ProxyError) as error:
             message = f"{self.address} cannot be reached: {self.address.hide(str(error))}. Is the server running?"
             raise TransientError(message, "unreachable") from None
-        except (futures.TimeoutError, httpx.TimeoutException):
+        except (Late, httpx.TimeoutException):
             raise TransientError(f"{self.address} gave no answer within {self._timeout:g} s.", "timeout") from None
         except httpx.RequestError:
             raise TransientError(f"{self.address} dropped the connection, or garbled its reply.", "crash") from None
 
-    def _fetch(self, content: bytes, future: "futures.Future[Response]") -> None:
-        deadline = time.monotonic() + self._timeout
-        try:
-            with self._client.stream("POST", self.address.url, content=content) as response:
-                body = _read_within_limits(response, deadline)
-            if body is None:
-                raise CallFailed(f"{self.address} sent {OVER_THE_LIMIT}. Does its reply ever end?")
-            future.set_result(Response(response.status_code, response.headers.multi_items(), body))
-        except BaseException as error:  # raised again in the thread that waits
-            future.set_exception(error)
+    def _fetch(self, content: bytes) -> Response:
+        deadline, body = time.monotonic() + self._timeout, bytearray()
+        with self._client.stream("POST", self.address.url, content=content) as response:
+            for part in response.iter_bytes():
+                if time.monotonic() > deadline:  # nobody waits for this thread any longer
+                    raise Late
+                if len(body) + len(part) > MAX_REPLY_BYTES:
+                    body.clear()  # the traceback would keep it alive
+                    raise CallFailed(f"{self.address} sent {OVER_THE_LIMIT}. Does its reply ever end?")
+                body += part
+        return Response(response.status_code, response.headers.multi_items(), bytes(body))
 
     def _read(self, response: Response, read: Callable[[Any], _T]) -> _T:
         answered = f"answered {response.status}"
         if response.status >= 300:
             raise self._failure(response, answered, _error_in(response))
         try:
-            # A short dummy key, such as "ollama", may well be a word of the answer.
-            data = json.loads(self.address.hide(response.content.decode("utf-8-sig"), shortest=SHORTEST_SECRET))
+            data = json.loads(without_secrets(response.content.decode("utf-8-sig"), self.address.secrets))
         except (ValueError, RecursionError):
             raise CallFailed(f"{self._describe(answered, _error_in(response))} That is not JSON in UTF-8.") from None
         try:
@@ -200,7 +176,7 @@ class Endpoint:
         message = self._describe(event, error)
         if error.cause is None:
             return Rejected(message, error)
-        return TransientError(message, error.cause, _retry_after(_headers_of(response)))
+        return TransientError(message, error.cause, _retry_after(response))
 
     def _describe(self, event: str, error: ServerError) -> str:
         return f"{self.address} {event}: {excerpt(self.address.hide(error.message), 300)}"
@@ -224,27 +200,11 @@ def _open_client(address: Address, timeout: float) -> httpx.Client:
     return client
 
 
-def _read_within_limits(response: httpx.Response, deadline: float) -> bytes | None:
-    """The body, or None if it is too long. An error raised here would keep the body alive in its traceback."""
-    body = bytearray()
-    for part in response.iter_bytes():
-        if time.monotonic() > deadline:
-            raise futures.TimeoutError
-        if len(body) + len(part) > MAX_REPLY_BYTES:
-            return None
-        body += part
-    return bytes(body)
-
-
 # What a server says when it fails
 
 
-def _headers_of(response: Response) -> httpx.Headers:
-    return httpx.Headers(response.headers, encoding="utf-8")
-
-
 def _error_in(response: Response) -> ServerError:
-    location = _headers_of(response).get("location")
+    location = response.header("location")
     if location:
         return ServerError(response.status, f"moved to {location.partition('?')[0]}", {})
     body = response.content.decode("utf-8", "replace")
@@ -270,12 +230,12 @@ def _server_error(status: int, error: object) -> ServerError:
     return ServerError(status, str(error), {})
 
 
-def _retry_after(headers: Mapping[str, str]) -> float:
+def _retry_after(response: Response) -> float:
     """The seconds that the server wants us to wait, or 0. OpenAI and Azure also give milliseconds."""
-    milliseconds = _positive_number(headers.get("retry-after-ms", ""))
+    milliseconds = _positive_number(response.header("retry-after-ms"))
     if milliseconds:
         return milliseconds / 1000
-    value = headers.get("retry-after", "")
+    value = response.header("retry-after")
     date = email.utils.parsedate_tz(value)
     if date:
         return max(email.utils.mktime_tz(date) - time.time(), 0.0)

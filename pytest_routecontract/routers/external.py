@@ -2,7 +2,6 @@
 
 import contextlib
 import dataclasses
-import itertools
 import json
 import os
 import queue
@@ -20,7 +19,7 @@ from typing import IO, Any, TypeVar
 from ..core.answers import Decision, Phrase
 from ..core.errors import RouterError
 from ..core.plain import plain
-from ..core.secrets import redact
+from ..core.secrets import redact_option, redact_output
 from ..running.read_answer import as_decision, as_phrase
 from . import MAX_REPLY_BYTES, OVER_THE_LIMIT, Closing, excerpt
 
@@ -152,11 +151,7 @@ class CommandRouter(_External):
         message = f"{excerpt(' '.join(self._shown))} {error}"
         if stderr:
             message += f"\nThe end of its stderr:\n{stderr}"
-        words = []
-        for argument in self._command:
-            words += argument.split("=", 1)
-        options = dict(itertools.pairwise(words))  # each word as the name of the next, as in --api-key KEY
-        return str(redact(message, context=[self._env, options]))
+        return redact_output(message, self._command, self._env)
 
 
 def _locate(program: str, cwd: str, env: Mapping[str, str]) -> str:
@@ -194,7 +189,7 @@ def _portable(command: Sequence[str]) -> list[str]:
 def _portable_value(option: str, value: str) -> str:
     if Path(value).is_absolute():
         value = Path(value).name
-    return value and redact({option: value})[option]
+    return redact_option(option, value)
 
 
 class _ProcessError(Exception):

@@ -1,10 +1,14 @@
-"""When to try a request again: after a failure that may pass, after a rate limit, and not while a server is down."""
+"""When to try a request again: after a failure that may pass, after a rate limit, and not while a server is down.
+
+tenacity counts the tries and backs off. It keeps nothing between calls, so what all calls share is here: the pause
+for a rate limit, and the circuit breaker.
+"""
 
 import random
 import threading
 import time
 from collections.abc import Callable
-from typing import Literal, TypeVar
+from typing import Any, Literal, TypeVar
 
 import tenacity
 
@@ -16,13 +20,14 @@ _T = TypeVar("_T")
 # Times are in seconds.
 _FIRST_PAUSE = 0.25
 _LONGEST_PAUSE = 60.0
-_JITTER = tenacity.wait_random(0, 0.1)
+_BACKOFF = tenacity.wait_exponential(_FIRST_PAUSE, _LONGEST_PAUSE) + tenacity.wait_random(0, 0.1)
 
 _RATE_LIMIT_MAX_WAIT = 120.0  # most limits are counted by the minute
 _RATE_LIMIT_LONGEST_PAUSE = 8.0
 _RATE_LIMIT_MAX_JITTER = 1.0
 # A request may be too large for the rate limit while others pass, so that the limit never seems to last.
 _MOST_REFUSALS = 100
+_LIMIT_LASTS = f" The rate limit lasts longer than {_RATE_LIMIT_MAX_WAIT:g} s. Raise it, or run fewer cases at once."
 
 _FAILURES_AT_FIRST = 3
 _FAILURES_AFTER_AN_ANSWER = 5
@@ -52,79 +57,62 @@ class Retries:
 
     def run(self, send: Callable[[], _T]) -> tuple[_T, float]:
         """What `send` gave, and the milliseconds that were lost before its last try. It raises CallFailed."""
-        last_failure = self._breaker.blocking_failure()
-        if last_failure:
-            raise CallFailed(last_failure)
-
-        retries = 0 if self._breaker.is_open else self._retries
-        tries = _Tries(retries, self._rate_limit, waits_out_rate_limit=self._retries > 0)
+        self._breaker.check()
         retrying = tenacity.Retrying(
-            before=tries.before_try,
-            retry=tenacity.retry_if_exception(tries.should_retry),
-            wait=tries.pause,
+            retry=tenacity.retry_if_exception(_is_worth_another_try),
+            stop=tenacity.stop_after_attempt(1 if self._breaker.is_open else 1 + self._retries),
+            wait=_pause,
+            reraise=True,
         )
+        starts: list[float] = []
         try:
-            result = retrying(send)
+            result = retrying(self._send_within_rate_limit, send, starts)
         except TransientError as error:
-            self._breaker.record_failure(error, tries.first_began, tries.last_began)
+            self._breaker.record_failure(error, starts[0], starts[-1])
             usage = {"calls": 1} if error.cause == "timeout" else None  # the model worked, for an unknown time
-            raise CallFailed(error.message, Answer(usage=usage, retry_ms=tries.lost_ms)) from None
+            raise CallFailed(error.message, Answer(usage=usage, retry_ms=_lost_ms(starts))) from None
         except CallFailed as failure:
             self._record_answer()
-            failure.spent = Answer(retry_ms=tries.lost_ms)
+            failure.spent = Answer(retry_ms=_lost_ms(starts))
             raise
         self._record_answer()
-        return result, tries.lost_ms
+        return result, _lost_ms(starts)
+
+    def _send_within_rate_limit(self, send: Callable[[], _T], starts: list[float]) -> _T:
+        """A rate limit is bounded by time, and uses up none of the retries. `starts` gets the time of each try."""
+        refusals = 0
+        while True:
+            starts.append(time.monotonic())
+            if self._rate_limit.wait():
+                starts.append(time.monotonic())
+            try:
+                return send()
+            except TransientError as error:
+                if error.cause != "rate limit" or not self._retries:
+                    raise
+                refusals += 1
+                if refusals == _MOST_REFUSALS or not self._rate_limit.pause(error.retry_after, starts[-1]):
+                    error.message += _LIMIT_LASTS
+                    raise
 
     def _record_answer(self) -> None:
         self._breaker.record_answer()
         self._rate_limit.reset()
 
 
-class _Tries:
-    """The tries of one request. A rate limit is bounded by time, and uses up none of the retries."""
-
-    def __init__(self, retries: int, rate_limit: "RateLimit", *, waits_out_rate_limit: bool) -> None:
-        self._retries = retries
-        self._rate_limit = rate_limit
-        self._waits_out_rate_limit = waits_out_rate_limit
-        self._failures = 0
-        self._refusals = 0
-        self.first_began = self.last_began = time.monotonic()
-
-    @property
-    def lost_ms(self) -> float:
-        return (self.last_began - self.first_began) * 1000
-
-    def before_try(self, state: tenacity.RetryCallState) -> None:
-        has_waited = self._rate_limit.wait()
-        if has_waited or state.attempt_number > 1:
-            self.last_began = time.monotonic()
-
-    def should_retry(self, error: BaseException) -> bool:
-        if not isinstance(error, TransientError) or error.cause == "timeout":  # a timeout has had its time already
-            return False
-        if error.cause == "rate limit":
-            return self._waits_out_rate_limit and self._can_wait_out(error)
-        self._failures += 1
-        return self._failures <= self._retries and error.retry_after <= _LONGEST_PAUSE
-
-    def _can_wait_out(self, error: TransientError) -> bool:
-        self._refusals += 1
-        if self._refusals < _MOST_REFUSALS and self._rate_limit.pause(error.retry_after, self.last_began):
-            return True
-        error.message += (
-            f" The rate limit lasts longer than {_RATE_LIMIT_MAX_WAIT:g} s. Raise it, or run fewer cases at once."
-        )
+def _is_worth_another_try(error: BaseException) -> bool:
+    """A timeout and a rate limit have had their time already."""
+    if not isinstance(error, TransientError):
         return False
+    return error.cause not in ("timeout", "rate limit") and error.retry_after <= _LONGEST_PAUSE
 
-    def pause(self, state: tenacity.RetryCallState) -> float:
-        error = state.outcome.exception() if state.outcome else None
-        if not isinstance(error, TransientError) or error.cause == "rate limit":
-            return 0.0  # all threads share that pause, and take it in `before_try`
-        if error.retry_after:
-            return error.retry_after
-        return min(_FIRST_PAUSE * 2.0 ** (self._failures - 1), _LONGEST_PAUSE) + _JITTER(state)
+
+def _pause(state: Any) -> float:
+    return float(state.outcome.exception().retry_after or _BACKOFF(state))
+
+
+def _lost_ms(starts: list[float]) -> float:
+    return (starts[-1] - starts[0]) * 1000
 
 
 class RateLimit:
@@ -186,12 +174,11 @@ class CircuitBreaker:
     def is_open(self) -> bool:
         return self._failures_left <= 0
 
-    def blocking_failure(self) -> str | None:
-        """The last failure, while it is too soon to try again."""
+    def check(self) -> None:
+        """Raise the last failure, while it is too soon to try again."""
         with self._lock:
             if time.monotonic() < self._cooldown_ends:
-                return self._message
-            return None
+                raise CallFailed(self._message)
 
     def record_answer(self) -> None:
         with self._lock:

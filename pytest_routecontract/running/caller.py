@@ -29,7 +29,7 @@ class Caller:
 
     def bind(self, *main: object, **offered: object) -> Callable[[], Any]:
         """The call, ready to be timed. It gets copies, so that it cannot change a case for the next router."""
-        args = [arg if isinstance(arg, str) else copy.deepcopy(arg) for arg in main]
+        args = copy.deepcopy(main)
         named = {}
         for name, empty in self.extras.items():
             if offered.get(name):
@@ -60,7 +60,7 @@ def _has_own_value(parameter: inspect.Parameter) -> bool:
 
 def settle(value: object) -> Any:
     """The value itself, or its result if it is awaitable."""
-    if isinstance(value, str) or not inspect.isawaitable(value):
+    if not inspect.isawaitable(value):
         return value
     from .loop import wait_for  # asyncio is slow to import, and most routers are sync
 

@@ -1,7 +1,6 @@
 """Reading whatever a router or a phraser returned as an answer. A model's reply is read in `models/replies.py`."""
 
 import dataclasses
-import functools
 import reprlib
 from collections.abc import AsyncIterator, Iterator, Mapping, Sequence
 from enum import Enum
@@ -23,15 +22,10 @@ def as_decision(value: object) -> Decision:
     """Read whatever a router may return."""
     if type(value) is Decision:
         return value
-    label = value
-    if isinstance(value, dict) and value.keys() == {"intent"}:
-        label = value["intent"]
-    if label is None or isinstance(label, str | Enum):
-        return _decision_for_label(label)
     if hasattr(type(value), "tolist"):  # numpy
         value = value.tolist()  # type: ignore[attr-defined]
-    if type(value) is int:
-        return _decision_for_label(value)
+    if value is None or isinstance(value, str | Enum) or type(value) is int:
+        return _build(Decision, {"intent": value})
 
     reply = _model_reply(value)
     if reply is not None:
@@ -70,8 +64,6 @@ def stop_if_agents_result(value: object) -> None:
 
 def read_to_end(value: Any) -> Any:
     """The events of an SDK's stream, as a tuple. Any other value comes back as it is."""
-    if isinstance(value, str | Decision):  # by far the commonest
-        return value
     if isinstance(value, dict) and "stream" in value and "ResponseMetadata" in value:  # boto3
         return tuple(value["stream"])
     if isinstance(value, Iterator):
@@ -83,12 +75,6 @@ def read_to_end(value: Any) -> Any:
 
 async def _collect(stream: AsyncIterator[object]) -> tuple[object, ...]:
     return tuple([event async for event in stream])
-
-
-@functools.lru_cache(maxsize=4096, typed=True)
-def _decision_for_label(label: Any) -> Decision:
-    """Shared, since most routers give the same few labels over and over."""
-    return _build(Decision, {"intent": label})
 
 
 # A model's reply

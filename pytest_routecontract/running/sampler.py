@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import contextlib
 import dataclasses
-import json
 import math
 import time
 import traceback
@@ -18,8 +17,8 @@ from ..core.answers import Answer, Reply
 from ..core.cases import Case
 from ..core.errors import RouterError
 from ..core.observations import Observation, Requests, Sample, clock
-from ..core.plain import plain
-from ..core.secrets import redact
+from ..core.plain import plain, plain_fields
+from ..core.secrets import redact, redact_observation
 from ..core.suite import AnySuite
 from .caller import Caller, RouterStopped, settle
 from .read_answer import read_to_end
@@ -68,9 +67,6 @@ class Sampler:
         if suite.batch_method and not suite.in_steps and replayer is None:
             self._call_many = getattr(router, suite.batch_method, None)
 
-        # A router's requests differ in little but their messages. What repeats is kept, and searched for keys, once.
-        self._last_request: dict[str, tuple[str, Any]] = {}
-        self._last_redacted: dict[str, tuple[Any, Any]] = {}
         self._has_answered = False
         self._read_settings()
 
@@ -136,20 +132,12 @@ class Sampler:
     def _read(self, value: object) -> Answer:
         """The answer in plain JSON values, so that it is judged the same now and when it is scored again."""
         answer = self._suite.read_answer(value)
-        changes = _plain_fields(answer, answer.FREE_FORM + answer.MAY_HOLD_SECRETS)
-        if not changes:
-            return answer
-        if "request" in changes:
-            changes["request"] = {name: self._shared(name, part) for name, part in changes["request"].items()}
-        return dataclasses.replace(answer, **changes)
+        changes = plain_fields(answer, answer.FREE_FORM + answer.MAY_HOLD_SECRETS)
+        return dataclasses.replace(answer, **changes) if changes else answer
 
-    def _shared(self, name: str, part: Any) -> Any:
-        text = json.dumps(part)  # unlike `==`, this tells the order of keys, and 1 from true
-        last_text, last_part = self._last_request.get(name, (None, None))
-        if text == last_text:
-            return last_part
-        self._last_request[name] = text, part
-        return part
+    def redacted(self, observation: Observation) -> Observation:
+        """For when the checks have seen the answer."""
+        return redact_observation(observation, self._raw_settings)
 
     def warm_up(self, case: Case) -> None:
         """One call whose answer, time and failure count for nothing."""
@@ -195,64 +183,9 @@ class Sampler:
         except RouterError as error:
             return failed_sample(error, self._raw_settings)
 
-    # Hiding keys, once the checks have seen the answer
-
-    def redacted(self, observation: Observation) -> Observation:
-        """The observation as it may be shown and stored. Its verdict stays."""
-        sample = observation.sample
-        replies = [self._redacted_reply(reply) for reply in sample.replies]
-        failures = observation.failures
-        if replies != sample.replies:
-            sample = sample._replace(replies=replies)
-        elif not failures:
-            return observation
-        if sample is not observation.sample or self.settings != self._raw_settings:
-            # A check's reason may quote what is now hidden in the answer or in the settings.
-            holders = [self._raw_settings]
-            for reply in observation.replies:
-                holders.append(_plain_fields(reply.answer, reply.answer.MAY_HOLD_SECRETS) | {"result": reply.result})
-            failures = [failure._replace(reason=redact(failure.reason, holders)) for failure in failures]
-        return observation._replace(sample=sample, failures=failures)
-
-    def _redacted_reply(self, reply: Reply) -> Reply:
-        changes: dict[str, Any] = {}
-        for name in reply.answer.MAY_HOLD_SECRETS:
-            told = getattr(reply.answer, name)
-            if not told:
-                continue
-            if name == "request":
-                hidden = {key: self._redacted_part(key, part) for key, part in told.items()}
-            else:
-                told = plain(told)
-                hidden = redact(told, self._raw_settings)
-            if hidden != told:
-                changes[name] = hidden
-        if changes:
-            reply = reply._replace(answer=dataclasses.replace(reply.answer, **changes))
-        if reply.result:
-            reply = reply._replace(result=redact(reply.result, self._raw_settings))
-        return reply
-
-    def _redacted_part(self, name: str, part: Any) -> Any:
-        last_part, hidden = self._last_redacted.get(name, (None, None))
-        if part is not last_part:
-            hidden = redact({name: part}, self._raw_settings)[name]
-            self._last_redacted[name] = part, hidden
-        return hidden
-
 
 def _main_input(inputs: Mapping[str, Any]) -> Any:
     return next(iter(inputs.values()))
-
-
-def _plain_fields(answer: Answer, names: Iterable[str]) -> dict[str, Any]:
-    """Those of these fields that are set, as plain JSON."""
-    fields = {}
-    for name in names:
-        value = getattr(answer, name)
-        if value:
-            fields[name] = plain(value)
-    return fields
 
 
 # Exceptions

@@ -1,4 +1,3 @@
-import httpx  # noqa: F401, pytester forgets what a run imports, so each run would import it again
 import pytest
 from support.replayed import Replayed
 

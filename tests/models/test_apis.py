@@ -1,6 +1,5 @@
 """Which requests go to a model, what is in their key, and what is stored of a response."""
 
-import hashlib
 import json
 
 import pytest
@@ -67,13 +66,6 @@ def test_an_id_that_a_framework_made_up_is_not_in_the_key():
     assert fingerprint(input=[{"call_id": "pyd_ai_" + "0" * 32}]) == fingerprint(
         input=[{"call_id": "pyd_ai_" + "f" * 32}]
     )
-
-
-def test_the_key_of_version_1_is_still_looked_for():
-    body = {"model": "m", "user": "u", "text": {"properties": {"b": 1, "a": 2}}}
-    as_it_was = ["/v1/responses", body | {"text": {"properties": [["b", 1], ["a", 2]]}}]
-    digest = hashlib.sha256(json.dumps(as_it_was, sort_keys=True).encode()).digest()
-    assert digest in Key(request("/v1/responses", body), (), "").fingerprints
 
 
 RESPONSE = {"object": "response", "status": "completed", "output": [], "instructions": PROMPT, "tools": [PROMPT]}

@@ -135,7 +135,6 @@ def test_a_router_that_makes_no_request_that_can_be_seen_fails_only_and_strict(r
 def test_only_refuses_an_unknown_request_to_the_models_server(replayed):
     replayed.router("return lambda text: post('/tokenize', content=text) and chat(text)")
     assert replayed.run(UPDATE) == (0, 6)
-    assert "so --route-replay=only will fail" in replayed.said
     assert replayed.run(ONLY) == (1, 0)
     assert "the request POST /tokenize goes to the model's server" in replayed.said
     assert replayed.run() == (0, 3)
@@ -231,10 +230,10 @@ def test_a_redirect_is_recorded(replayed, server):
     assert "?key=" not in replayed.recording.read_text("utf-8")
 
 
-def test_a_forgotten_response_id_gets_a_hint(replayed, server):
+def test_a_response_that_the_server_has_forgotten_is_sent_again_under_off(replayed, server):
     done = {"id": "resp_1", "object": "response", "status": "completed", "output": []}
     server.script[:] = []
-    server.sends(done).sends(done).sends({"error": {"code": "previous_response_not_found"}}, 400)
+    server.sends(done).sends(done).sends({"error": {"code": "previous_response_not_found"}}, 400).sends(done)
     replayed.suite(CASES[:1])
     router = """
         def route(text):
@@ -246,7 +245,7 @@ def test_a_forgotten_response_id_gets_a_hint(replayed, server):
     assert replayed.run(UPDATE) == (0, 2)
     replayed.router(router, prompt="Another second step.")
     assert replayed.run(UPDATE) == (1, 1)
-    assert "the server may have forgotten it. To send both, run pytest with --route-replay=off" in replayed.said
+    assert replayed.run(UPDATE, OFF) == (0, 2)
 
 
 def test_tools_that_the_suite_does_not_list_are_pointed_out(replayed):

@@ -5,6 +5,7 @@ import threading
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from pathlib import Path
 
+import httpcore  # noqa: F401, pytester forgets what a run imports, and httpx keeps the errors of the first that it saw
 import pytest
 
 from .model_apis import reply_to
