@@ -46,7 +46,7 @@ def _places(labels: frozenset[str]) -> dict[str, int]:
     return {label: place for place, label in enumerate(sorted(labels))}
 
 
-_NAME_KEYS = ("intent", "name")
+NAME_KEYS = ("intent", "name")
 ARGUMENT_KEYS = ("slots", "arguments", "args", "input", "parameters")
 
 
@@ -59,8 +59,8 @@ def call_fields(value: object) -> dict[str, Any]:
     fields = fields_of(value)
     if fields is None:
         return {"intent": value}
-    fields = fields_of(fields.get("function")) or fields_of(fields.get("custom")) or fields
-    name = _first_set(fields, _NAME_KEYS, None)
+    fields = unwrapped_call(fields)
+    name = _first_set(fields, NAME_KEYS, None)
     if name is None:
         raise RouterError(f"returned the call {reprlib.repr(value)}, which has no `intent` or `name`. Give it one.")
 
@@ -74,6 +74,11 @@ def call_fields(value: object) -> dict[str, Any]:
     if slots is None:
         raise BrokenArguments(f"the arguments of {shortened(str(name), 80)} are not a JSON object")
     return {"intent": name, "slots": slots}
+
+
+def unwrapped_call(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """OpenAI's chat completions keep the name and the arguments one level down."""
+    return fields_of(fields.get("function")) or fields_of(fields.get("custom")) or fields
 
 
 def _first_set(fields: Mapping[str, Any], keys: Sequence[str], default: Any) -> Any:

@@ -12,13 +12,13 @@ An item or a stop reason that is in none of the lists below makes the reply inva
 import functools
 import json
 import re
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 from typing import Any
 
 from pydantic import ValidationError
 
-from ..core.answers import ARGUMENT_KEYS, BrokenArguments, Call, call_fields
+from ..core.answers import ARGUMENT_KEYS, NAME_KEYS, BrokenArguments, Call, call_fields
 from ..core.english import shortened
 from ..core.errors import RouterError
 from ..core.plain import fields_of, plain
@@ -170,11 +170,12 @@ def _is_written_call(value: object) -> bool:
     """A name alone is not enough, since any list of things may have names."""
     if not isinstance(value, dict):
         return False
-    has_arguments = not value.keys().isdisjoint(ARGUMENT_KEYS)
-    return "intent" in value or isinstance(value.get("function"), dict) or ("name" in value and has_arguments)
+    if "intent" in value or isinstance(value.get("function"), dict):
+        return True
+    return not value.keys().isdisjoint(NAME_KEYS) and not value.keys().isdisjoint(ARGUMENT_KEYS)
 
 
-def api_fields(value: object) -> Fields:
+def api_fields(value: object) -> dict[str, Any]:
     """The fields that are set. Gemini and Bedrock write names in camel case, which become snake case."""
     fields = fields_of(value) or {}
     return {_snake_case(name): item for name, item in fields.items() if item is not None}
@@ -188,7 +189,7 @@ def as_list(value: object) -> list[Any]:
 
 @functools.lru_cache(maxsize=1024)
 def _snake_case(name: object) -> str:
-    return re.sub(r"(?<=[a-z])(?=[A-Z])", "_", str(name)).lower()
+    return re.sub(r"(?<=[a-z])(?=[A-Z])|-", "_", str(name)).lower()
 
 
 # Step 1: where each API keeps its items and its stop reason
@@ -322,12 +323,12 @@ def _items_of(message: object) -> list[Any]:
     return items
 
 
-def _reply(items: list[Any], stop_reasons: list[Any] | None = None, whole: Fields | None = None) -> ModelReply:
+def _reply(items: list[Any], stop_reasons: Iterable[Any] = (), whole: Fields | None = None) -> ModelReply:
     """`whole` has the usage."""
     reply = ModelReply()
     for item in items:
         _add_item(reply, _as_item(item))
-    for reason in stop_reasons or []:
+    for reason in stop_reasons:
         if reason:
             _add_stop_reason(reply, str(plain(reason)))
     # Some servers leave the thinking in the text, and some of those leave out the opening tag.

@@ -7,6 +7,7 @@ import re
 from collections.abc import Callable, Sequence
 from typing import Any
 
+from ..core.answers import ARGUMENT_KEYS, unwrapped_call
 from ..core.plain import fields_of
 from .replies import FailedReply, Fields, ModelReply, api_fields, as_list, read_reply
 
@@ -131,14 +132,14 @@ def _join_calls(deltas: Sequence[Fields]) -> list[dict[str, Any]]:
     open_calls: dict[str, dict[str, Any]] = {}
     for delta in deltas:
         for piece in map(api_fields, as_list(delta.get("tool_calls") or delta.get("function_call"))):
-            function = api_fields(piece.get("function") or piece.get("custom") or piece)
+            function = api_fields(unwrapped_call(piece))
             index = str(piece.get("index"))
             call = open_calls.get(index)
             # Some servers give every call the same index, or none. A new call then shows by its name and its id.
             if call is None or (function.get("name") and (not piece.get("id") or piece["id"] != call["id"])):
                 call = open_calls[index] = {"id": piece.get("id"), "name": function.get("name")}
                 calls.append(call)
-            for name in ("arguments", "input"):
+            for name in ARGUMENT_KEYS:
                 if isinstance(function.get(name), str):
                     call[name] = f"{call.get(name, '')}{function[name]}"
                 elif name in function:
@@ -168,7 +169,7 @@ def _join_anthropic(events: Sequence[Fields]) -> Fields | None:
             message.update(api_fields(event.get("delta")))
             usage.update(api_fields(event.get("usage")))
         elif event.get("type") == "content_block_start":
-            blocks[index] = dict(api_fields(event.get("content_block")))
+            blocks[index] = api_fields(event.get("content_block"))
         elif event.get("type") == "content_block_delta":
             delta = api_fields(event.get("delta"))
             _append(blocks.setdefault(index, {}), text=delta.get("text"), arguments=delta.get("partial_json"))
@@ -206,7 +207,7 @@ def _join_interaction(events: Sequence[Fields]) -> Fields | None:
     for event in events:
         interaction.update(api_fields(event.get("interaction")))
         if "step" in event:
-            steps[str(event.get("index"))] = dict(api_fields(event["step"]))
+            steps[str(event.get("index"))] = api_fields(event["step"])
         elif "delta" in event:
             delta = api_fields(event["delta"])
             _add_to_step(steps.setdefault(str(event.get("index")), {"type": delta.get("type")}), delta)
@@ -240,7 +241,7 @@ def _join_bedrock(events: Sequence[Fields]) -> Fields | None:
             if fields_of(piece) is None:
                 _append(block, text=piece)
             else:
-                details = dict(api_fields(piece))
+                details = api_fields(piece)
                 _append(block, arguments=details.pop("input", None))
                 block.update(details)
     usage = api_fields(_last(events, "metadata")).get("usage")

@@ -3,10 +3,11 @@
 import contextlib
 import json
 from collections.abc import Iterable, Mapping
-from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
-from pydantic.alias_generators import to_camel, to_snake
+from pydantic.alias_generators import to_camel
+
+from .replies import api_fields
 
 _NO_NAME = "a tool has no `name`. Write it as {name: …, description: …, parameters: …}"
 
@@ -15,7 +16,6 @@ _WRAPPERS = ("function", "custom", "tool_spec")
 _SCHEMA_KEYS = ("parameters", "input_schema", "parameters_json_schema", "params_json_schema")
 _RESULT_KEYS = ("output_schema", "return_schema", "response", "response_json_schema")
 _TOOL_KEYS = ("name", "description", *_WRAPPERS, *_SCHEMA_KEYS)
-_snake_case = lru_cache(maxsize=256)(to_snake)
 
 
 class Tool(NamedTuple):
@@ -47,21 +47,14 @@ def read_tools(definitions: Iterable[Any]) -> list[Tool]:
     """One definition may hold several tools, or none. It raises ValueError, with the remedy."""
     tools = []
     for definition in definitions:
-        tools.extend(_read_definition(_fields(definition)))
+        tools.extend(_read_definition(api_fields(definition)))
     return tools
-
-
-def _fields(written: Any) -> dict[str, Any]:
-    """The keys that are set, in snake case."""
-    if not isinstance(written, Mapping):
-        return {}
-    return {_snake_case(str(key)): value for key, value in written.items() if value is not None}
 
 
 def _read_definition(fields: dict[str, Any]) -> list[Tool]:
     for key in _WRAPPERS:
         if isinstance(fields.get(key), Mapping):
-            return [_function(fields | _fields(fields[key]))]
+            return [_function(fields | api_fields(fields[key]))]
 
     if not fields.keys().isdisjoint(_SCHEMA_KEYS) and "name" in fields:
         return [_function(fields)]
@@ -86,12 +79,12 @@ def _read_group(fields: dict[str, Any]) -> list[Tool]:
     tools: list[Tool] = []
     for key, value in fields.items():
         if key == "function_declarations" and isinstance(value, list):
-            tools.extend(_function(_fields(declaration), is_gemini=True) for declaration in value)
+            tools.extend(_function(api_fields(declaration), is_gemini=True) for declaration in value)
         elif key == "mcp_servers" and isinstance(value, list):
-            tools.extend(Tool(str(_fields(server).get("name", key)), kind="toolset") for server in value)
+            tools.extend(Tool(str(api_fields(server).get("name", key)), kind="toolset") for server in value)
         elif key == "system_tool":
-            tools.append(Tool(_name(_fields(value)), kind="built-in"))
-        elif not isinstance(value, Mapping) or not _fields(value).keys().isdisjoint(_TOOL_KEYS):
+            tools.append(Tool(_name(api_fields(value)), kind="built-in"))
+        elif not isinstance(value, Mapping) or not api_fields(value).keys().isdisjoint(_TOOL_KEYS):
             raise ValueError(_NO_NAME)
         elif key != "cache_point":
             tools.append(Tool(key, kind="built-in"))
@@ -104,7 +97,7 @@ def _function(fields: dict[str, Any], *, is_gemini: bool = False) -> Tool:
         name=_name(fields),
         description=str(fields.get("description", "")),
         schema=schema,
-        mutating=_is_mutating(fields | _fields(fields.get("annotations"))),
+        mutating=_is_mutating(fields | api_fields(fields.get("annotations"))),
         strict=fields.get("strict") is True,
         unchecked=_why_unchecked(fields) if schema is None else None,
     )
@@ -140,7 +133,7 @@ def _schema(fields: dict[str, Any], is_gemini: bool) -> Mapping[str, Any] | None
 
 
 def _why_unchecked(fields: dict[str, Any]) -> str | None:
-    if _fields(fields.get("format")).get("type") == "grammar":
+    if api_fields(fields.get("format")).get("type") == "grammar":
         return "it has a grammar, and only a JSON Schema can be checked"
     for key, value in fields.items():
         if key not in _RESULT_KEYS and isinstance(value, Mapping) and "properties" in value:
@@ -153,7 +146,7 @@ def _from_gemini(written: Any) -> Any:
     if not isinstance(written, Mapping):
         return written
     schema: dict[str, Any] = {}
-    for key, value in _fields(written).items():
+    for key, value in api_fields(written).items():
         if key in ("properties", "defs", "$defs") and isinstance(value, Mapping):
             schema[key] = {name: _from_gemini(part) for name, part in value.items()}
         elif key == "any_of" and isinstance(value, list):

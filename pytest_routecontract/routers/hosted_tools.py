@@ -33,9 +33,7 @@ def hosted_tools_outside(execute: Collection[str], body: Mapping[str, Any]) -> l
     if body.get("web_search_options") is not None:
         names.append("web_search")
     for definition in tools_of_request(body):
-        is_function = isinstance(definition, dict) and definition.get("type") == "function"  # by far the commonest
-        if not is_function:
-            names += _hosted_in(api_fields(definition), execute)
+        names += _hosted_in(api_fields(definition), execute)
     allowed = {*execute, *map(_without_version, execute)}
     return [name for name in dict.fromkeys(names) if name not in allowed]
 

@@ -1,14 +1,11 @@
 """Seed vectors on disk, so that a model embeds each seed once."""
 
 import hashlib
-import os
 import sqlite3
-import sys
 import warnings
-from collections.abc import Callable, Iterator, Sequence
-from contextlib import closing, contextmanager
+from collections.abc import Callable, Sequence
+from contextlib import closing
 from pathlib import Path
-from typing import Any, TextIO
 
 import numpy as np
 from numpy.typing import NDArray
@@ -20,7 +17,6 @@ Embed = Callable[[list[str]], NDArray[np.float32]]
 
 _CHUNK = 256
 _LOCK_TIMEOUT_S = 3600
-_PROGRESS_DELAY_S = 2.0
 
 
 def embed_once(texts: Sequence[str], embed: Embed, key: str, folder: Path | None) -> list[Vector]:
@@ -43,12 +39,10 @@ def _fill(path: Path | str, texts: Sequence[str], embed: Embed) -> list[Vector]:
     vectors: dict[str, Vector] = {}
     # Texts of like length batch well.
     queue = sorted(dict.fromkeys(texts), key=len)
-    with closing(sqlite3.connect(path, timeout=_LOCK_TIMEOUT_S)) as database, _progress(len(queue)) as bar:
+    with closing(sqlite3.connect(path, timeout=_LOCK_TIMEOUT_S)) as database:
         database.execute("CREATE TABLE IF NOT EXISTS vectors (text_sha256 BLOB PRIMARY KEY, vector BLOB NOT NULL)")
         for start in range(0, len(queue), _CHUNK):
-            chunk = queue[start : start + _CHUNK]
-            vectors |= _fill_chunk(database, chunk, embed)
-            bar.update(len(chunk))
+            vectors |= _fill_chunk(database, queue[start : start + _CHUNK], embed)
     return [vectors[text] for text in texts]
 
 
@@ -67,26 +61,3 @@ def _fill_chunk(database: sqlite3.Connection, texts: list[str], embed: Embed) ->
             rows = [(keys[text], vectors[text].tobytes()) for text in missing]
             database.executemany("INSERT INTO vectors VALUES (?, ?)", rows)
     return vectors
-
-
-@contextmanager
-def _progress(total: int) -> Iterator[Any]:
-    """A bar that appears only once the work has proved slow."""
-    tqdm = require("tqdm").tqdm
-    with (
-        _terminal() as screen,
-        tqdm(total=total, desc="embedding seeds", unit="", file=screen, delay=_PROGRESS_DELAY_S, leave=False) as bar,
-    ):
-        yield bar
-
-
-@contextmanager
-def _terminal() -> Iterator[TextIO]:
-    """The terminal itself if there is one, since pytest captures stderr while it sets up a fixture."""
-    try:
-        terminal = Path("CONOUT$" if os.name == "nt" else os.ctermid()).open("w", encoding="ascii")  # noqa: SIM115
-    except OSError:
-        yield sys.stderr
-    else:
-        with terminal:
-            yield terminal

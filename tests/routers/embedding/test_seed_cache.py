@@ -1,7 +1,4 @@
-import os
 import shutil
-import subprocess
-import sys
 
 import numpy as np
 import pytest
@@ -15,7 +12,7 @@ SEEDS = {"act": ["lamp", "loud lamp"], "chat": ["joke", "lamp"]}
 WATCHED_ROUTER = """
 import os, time, pytest
 from pytest_routecontract import CentroidRouter, OnnxEmbedder
-from pytest_routecontract.routers import onnx_encoder, seed_cache
+from pytest_routecontract.routers import onnx_encoder
 
 run = onnx_encoder.Encoder.run
 
@@ -27,7 +24,6 @@ def watched(self, texts, finish):
 
 def test_router(monkeypatch):
     monkeypatch.setattr(onnx_encoder.Encoder, "run", watched)
-    monkeypatch.setattr(seed_cache, "_PROGRESS_DELAY_S", 0.1)
     seeds = {{word: [f"{{word}} {{n}}" for n in range(400)] for word in ("lamp", "joke")}}
     assert CentroidRouter(seeds, OnnxEmbedder({folder!r}))("joke").intent == "joke"
 """
@@ -98,17 +94,3 @@ def test_xdist_workers_embed_each_seed_once_between_them(export, pytester, few_p
     texts = [text for log in pytester.path.glob("embedded-*") for text in log.read_text().splitlines()]
     seeds = [text for text in texts if text != "joke"]
     assert len(seeds) == len(set(seeds)) == 800
-
-
-@pytest.mark.skipif(sys.platform != "linux", reason="needs a pseudo-terminal that a new session adopts")
-def test_a_slow_first_run_shows_progress_through_pytests_capture(export, pytester, few_plugins):
-    pytester.makepyfile(WATCHED_ROUTER.format(folder=str(export())))
-    screen, terminal = os.openpty()
-    in_terminal = f"import pytest; held = open({os.ttyname(terminal)!r}); raise SystemExit(pytest.main())"
-    subprocess.run([sys.executable, "-c", in_terminal], start_new_session=True, check=True)
-    os.set_blocking(screen, False)
-    shown = os.read(screen, 10_000).decode()
-    os.close(screen)
-    os.close(terminal)
-    assert "embedding seeds" in shown
-    assert "/800" in shown
