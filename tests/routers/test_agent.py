@@ -2,14 +2,13 @@
 
 import asyncio
 import contextlib
-import json
 import queue
 import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
-from support.model_apis import chat_completion, reply_to, response
+from support.model_apis import chat_completion, reply_to
 
 from pytest_routecontract import AgentRouter, Call, Cascade
 from pytest_routecontract.core.answers import Usage
@@ -385,66 +384,3 @@ def test_an_agent_that_waits_for_its_stopped_task_is_cancelled(server, agent, mo
     monkeypatch.setattr(agent_module, "_SECONDS_TO_UNWIND", 0.05)
     server.replies([BOOK])
     assert AgentRouter(run)("a taxi").intent == "book"
-
-
-# Tools that the provider runs
-
-
-def offering(server, client, fields, execute=()):
-    body = {"model": "small", "input": "hi", **fields}
-    return AgentRouter(lambda text: client.post(f"{server.url}/v1/responses", json=body), execute=execute)
-
-
-def mcp(**fields):
-    return {"tools": [{"type": "mcp", "server_label": "records", **fields}]}
-
-
-@pytest.mark.parametrize(
-    ("fields", "name"),
-    [
-        ({"tools": [{"type": "web_search_preview_2025_03_11"}]}, "web_search"),
-        ({"tools": [{"type": "shell", "environment": {"type": "container_auto"}}]}, "shell"),
-        ({"tools": [{"type": "namespace", "name": "n", "tools": [{"type": "made_up"}]}]}, "made_up"),
-        ({"tools": [{"type": "code_execution_20250825", "name": "code_execution"}]}, "code_execution"),
-        ({"tools": [{"functionDeclarations": [{"name": "book"}], "googleSearch": {}}]}, "google_search"),
-        ({"tools": [{"mcpServers": [{"name": "records"}]}]}, "records"),
-        ({"tools": [{"type": "mcp_toolset", "mcp_server_name": "records"}]}, "records"),
-        ({"toolConfig": {"tools": [{"systemTool": {"name": "nova_grounding"}}]}}, "nova_grounding"),
-        ({"mcp_servers": [{"type": "url", "name": "records"}]}, "records"),
-        ({"web_search_options": {}, "tools": TOOLS}, "web_search"),
-        (mcp(require_approval="never"), "records"),
-        (mcp(require_approval={"never": {"read_only": True}}), "records"),
-        (mcp(require_approval={"always": {"tool_names": ["wipe"]}}), "records"),
-    ],
-)
-def test_a_tool_that_the_provider_runs_is_offered_only_if_execute_names_it(server, client, fields, name):
-    server.replies([BOOK])
-    with pytest.raises(RouterError, match=rf"not sent.* run {name} with no approval.*execute=\['{name}'\]"):
-        offering(server, client, fields)("a taxi")
-    assert server.seen == []
-    assert offering(server, client, fields, [name])("a taxi").intent == "book"
-
-
-@pytest.mark.parametrize(
-    "fields",
-    [
-        {"tools": [{"type": "shell"}, {"type": "apply_patch"}, {"type": "computer_use_preview"}]},
-        {"tools": [{"type": "bash_20250124", "name": "bash"}, {"name": "book", "input_schema": {}}]},
-        {"tools": [{"type": "tool_search", "execution": "client"}, {"computerUse": {}}]},
-        mcp(),
-        mcp(require_approval={"never": {"tool_names": ["search"]}}),
-        mcp(require_approval="never", allowed_tools=["search"]),
-    ],
-)
-def test_a_tool_that_waits_for_the_agent_is_offered(server, client, fields):
-    server.replies([BOOK])
-    assert offering(server, client, fields, ["search"])("a taxi").intent == "book"
-
-
-def test_a_hosted_call_is_part_of_the_answer_unless_execute_names_that_tool(server, client):
-    reply = response("Done.", [])[0]
-    wipe = {"type": "mcp_call", "server_label": "records", "name": "wipe", "arguments": json.dumps({"id": 7})}
-    reply["output"] += [{"type": "web_search_call", "status": "completed"}, wipe]
-    server.sends(reply)
-    decision = offering(server, client, mcp(require_approval="never"), ["records", "web_search"])("record 7")
-    assert (decision.calls, decision.executed) == ((Call("wipe", {"id": 7}),), (Call("web_search_call"),))

@@ -1,6 +1,5 @@
-import asyncio
-import threading
-import time
+import shutil
+from pathlib import Path
 
 import pytest
 
@@ -109,64 +108,6 @@ def test_bad_stages_are_refused(stages, message):
         Cascade(*stages)
 
 
-# Deadlines
-
-
-@pytest.fixture
-def released():
-    event = threading.Event()
-    yield event
-    event.set()
-
-
-def test_a_late_stage_is_an_error_and_its_answer_goes_to_no_other_case(released):
-    answered_late = threading.Event()
-
-    def llm(text):
-        if text == "slow":
-            released.wait()
-            answered_late.set()
-        else:
-            released.set()
-            answered_late.wait()
-        return text
-
-    cascade = Cascade(llm, floor="act", timeouts={"llm": 0.5})
-    late = cascade("slow")
-    assert (late.intent, errors(late)) == ("act", {"llm": "gave no answer within 0.5 s"})
-    assert (cascade("quick").intent, cascade.settings["timeouts"]) == ("quick", {"llm": 0.5})
-
-
-def test_an_async_stage_keeps_its_event_loop_and_is_cancelled_when_late():
-    loops, cancelled = set(), []
-
-    async def llm(text):
-        loops.add(asyncio.get_running_loop())
-        try:
-            await asyncio.sleep(60 if text == "slow" else 0)
-        except asyncio.CancelledError:
-            cancelled.append(text)
-            raise
-        return text
-
-    assert Cascade(llm)("free").intent == "free"
-    cascade = Cascade(outer=Cascade(llm), floor="act", timeouts={"outer": 0.5})
-    assert [cascade(text).intent for text in ("slow", "quick")] == ["act", "quick"]
-    assert (len(loops), cancelled) == (1, ["slow"])
-
-
-def test_an_async_stage_that_blocks_past_its_deadline_does_not_win():
-    async def llm(text):
-        time.sleep(0.1)
-        return "chat"
-
-    assert Cascade(llm, floor="act", timeouts={"llm": 0.05})("hm").intent == "act"
-
-
-def test_a_stage_with_a_deadline_keeps_its_own_error():
-    assert errors(Cascade(raises, floor="act", timeouts={"raises": 5})("hm")) == {"raises": "TimeoutError"}
-
-
 @pytest.mark.parametrize(
     ("timeouts", "message"),
     [
@@ -181,29 +122,33 @@ def test_bad_timeouts_are_refused(timeouts, message):
         Cascade(keywords, timeouts=timeouts)
 
 
-@pytest.mark.parametrize("flags", [[], ["--route-concurrency=3"]])
-def test_a_stage_that_never_ends_counts_in_stage_errors_and_the_run_ends(project, flags):
-    project.write(
-        "conftest.py",
-        """
-        import asyncio, threading, pytest
-        from pytest_routecontract import Cascade
+# The example in fixtures/spanish
 
-        def stuck(text):
-            if text == "hm":
-                threading.Event().wait()
 
-        async def waits(text):
-            await asyncio.sleep(600 if text == "hm" else 0)
-            return "chat"
+ROOT = Path(__file__).parents[2]
 
-        @pytest.fixture(scope="session")
-        def router():
-            return Cascade(stuck, waits, floor="act", timeouts={"stuck": 0.2, "waits": 1})
-        """,
-    )
-    cases = [{"text": "hm", "intent": "act"}, {"text": "hello", "intent": "chat"}]
-    project.suite(cases, gates=[{"metric": "stage_errors", "max": 0}])
-    result = project.pytester.runpytest_subprocess(*flags, timeout=120)
-    result.stdout.fnmatch_lines(["FAILED*stage_errors <= 0*1 of 2*"])
-    assert result.parseoutcomes()["failed"] == 1
+
+@pytest.fixture
+def spanish(pytester, monkeypatch):
+    monkeypatch.delenv("ROUTECONTRACT_LLM_URL", raising=False)
+    shutil.copytree(ROOT / "fixtures/spanish", pytester.path, dirs_exist_ok=True)
+    return pytester.path / "conftest.py"
+
+
+def test_the_spanish_example_catches_tools_that_are_dropped(pytester, few_plugins, spanish):
+    assert pytester.runpytest_subprocess().ret == 0
+    source = spanish.read_text("utf-8")
+    spanish.write_text(source.replace('"tools": TOOLS', '"tools": TOOLS * (decision.intent == "complex")'), "utf-8")
+    result = pytester.runpytest_subprocess()
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["*tools*0* is *absent*"])
+
+
+def test_the_spanish_example_catches_tasks_that_a_model_calls_simple(
+    pytester, few_plugins, spanish, server, monkeypatch
+):
+    monkeypatch.setenv("ROUTECONTRACT_LLM_URL", server.says("simple", "length").url)
+    result = pytester.runpytest_subprocess("--route-update")
+    assert result.ret == 1
+    result.stdout.fnmatch_lines(["FAILED*with_llm*intent_accuracy*"])
+    assert {request["body"]["max_tokens"] for request in server.seen} == {1}

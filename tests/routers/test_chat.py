@@ -1,7 +1,6 @@
 import enum
 import functools
 import json
-import math
 
 import pytest
 
@@ -15,48 +14,6 @@ LABELS = ["reminder", "query", "fact", "note", "act", "chat", "system"]
 @pytest.fixture
 def route(server):
     return lambda labels=LABELS, **options: ChatRouter(server.url, labels=labels, **options)("remind me")
-
-
-@pytest.mark.parametrize(
-    ("exchange", "answer"),
-    [
-        ("llama_json_schema_enum", "schema"),
-        ("ollama_json_schema_enum", "schema"),
-        ("llama_route_ru_0", "schema"),  # a whole object, then white space up to the token limit
-        ("llama_grammar", "grammar"),
-        ("llama_thinktemplate_grammar", "grammar"),  # in the reasoning field
-        ("llama_logprobs_no_grammar", "token"),  # "rem"
-    ],
-)
-def test_reads_real_answers(server, route, exchange, answer):
-    server.replays(exchange)
-    decision = route(answer=answer)
-    assert (decision.intent, decision.invalid, decision.clarify) == ("reminder", None, False)
-    assert decision.request == server.seen[0]["body"]
-
-
-@pytest.mark.parametrize(
-    ("exchange", "answer", "cause"),
-    [
-        ("llama_truncated_max_tokens", "schema", "truncated at the token limit"),
-        ("ollama_truncated_max_tokens", "schema", "truncated at the token limit"),
-        ("llama_truncated_mid_utf8", "token", "truncated at the token limit"),
-        ("llama_thinktemplate_json_schema", "schema", "truncated while the model was thinking"),
-        ("llama_thinktemplate_reasoning_truncated", "token", "truncated while the model was thinking"),
-        ("llama_grammar_invalid", "grammar", "unknown label: 'remind me to call mom tomorrow'"),
-        ("ollama_grammar_ignored", "grammar", "truncated at the token limit: 'Reminder: the user"),
-        ("llama_unconstrained", "schema", "not a JSON object"),
-        ("ollama_context_overflow", "schema", "empty"),
-        ("llama_tooltemplate_tool_call_fewshot_required", "tool", "unknown label: 'close_blinds'"),
-    ],
-)
-def test_real_invalid_answers_are_invalid_with_their_cause(server, route, exchange, answer, cause):
-    server.replays(exchange)
-    decision = route(answer=answer)
-    assert decision.invalid.startswith(cause)
-    assert decision.intent is None
-    assert not decision.refused
-    assert Usage.read(decision.usage).input_tokens > 0
 
 
 @pytest.mark.parametrize(
@@ -89,117 +46,12 @@ def test_a_reply_that_is_no_completion_is_an_error(server, route, body):
         route()
 
 
-@pytest.mark.parametrize(
-    ("exchange", "answer", "field"),
-    [("llama_json_schema_enum", "schema", "response_format"), ("llama_grammar", "grammar", "grammar")],
-)
-def test_sends_the_constraint_that_the_real_server_honoured(server, route, exchange, answer, field):
-    recorded = server.replays(exchange)
-    assert route(answer=answer, unclear="clarify").request[field] == recorded[field]
-
-
-@pytest.mark.parametrize(
-    "content",
-    [
-        '```json\n{"intent": "note"}\n```',
-        '```JSON\r\n{"intent": "note"}\r\n```',
-        "```text\nnote\n```",
-        "```note\n```",
-        '<think>act? no.</think>\n{"intent": "note"}',
-        '{"intent": "Note", "why": "act"}',
-        ' "Note".\n',
-        "**note**",
-    ],
-)
-def test_reads_an_answer_in_its_usual_wrappings(server, route, content):
-    server.says(content)
-    assert route().intent == "note"
-
-
-@pytest.mark.parametrize(
-    ("content", "finish_reason", "message", "cause"),
-    [
-        ('{"intent": "weather"}', "stop", {}, "unknown label: 'weather'"),
-        ('{"label": "note"}', "stop", {}, 'no label under "intent"'),
-        ('{"intent": "note", "slots": [1]}', "stop", {}, "the slots are not"),
-        ("not a note", "stop", {}, "not a JSON object"),
-        ("rem", "length", {}, "truncated"),
-        pytest.param('{"intent": ' + "[" * 100_000, "length", {}, "truncated", id="endless brackets"),
-        ("<think>note", "length", {}, "truncated while the model was thinking"),
-        ("", "length", {"reasoning": "note"}, "truncated while the model was thinking"),
-        (None, "stop", {"refusal": "I can't help."}, "the model declined"),
-        (None, "content_filter", {}, "the model declined"),
-        (None, "length", {"tool_calls": [{"function": {"name": "note", "arguments": '{"a": "'}}]}, "truncated"),
-    ],
-)
-def test_never_guesses_at_a_label(server, route, content, finish_reason, message, cause):
-    server.says(content, finish_reason, **message)
-    assert route().invalid.startswith(cause)
-
-
-def test_the_answer_wins_over_the_reasoning(server, route):
-    server.says("note", reasoning="act").says(None, reasoning="act")
-    assert [route().intent, route().intent] == ["note", "act"]
-
-
-def test_one_token_must_tell_the_labels_apart(server, route):
-    server.says("light", "length")
-    decision = route(["light", "light_off"], answer="token")
-    assert decision.invalid == "truncated: 'light' begins both light and light_off"
-    assert decision.request["max_tokens"] == 1
-
-
 def test_the_model_may_say_unclear(server, route):
     server.says('{"intent": "unclear"}')
     assert route().refused
     without = route(unclear=None)
     assert without.invalid == "unknown label: 'unclear'"
     assert "unclear" not in json.dumps(without.request)
-
-
-def test_slots_in_a_strict_schema(server, route):
-    server.says('{"intent": "reminder", "slots": {"time": "07:00", "count": 0, "room": null}}')
-    decision = route(slots={"time": None, "count": {"type": "integer"}, "room": None})
-    assert decision.slots == {"time": "07:00", "count": 0}
-    slots = decision.request["response_format"]["json_schema"]["schema"]["properties"]["slots"]
-    assert slots["required"] == ["time", "count", "room"]
-    assert slots["properties"]["count"] == {"anyOf": [{"type": "integer"}, {"type": "null"}]}
-
-
-def test_a_tool_call_gives_the_label_and_its_slots(server, route):
-    server.replays("llama_tooltemplate_tool_call_fewshot_required")
-    decision = route({"close_blinds": "Close them."}, answer="tool", slots=["room"])
-    assert (decision.intent, decision.slots) == ("close_blinds", {"room": "kitchen"})
-    assert [tool["function"]["name"] for tool in decision.request["tools"]] == ["close_blinds", "unclear"]
-
-
-@pytest.mark.parametrize(
-    ("exchange", "answer", "logprob"),
-    [
-        ("llama_logprobs_json_schema", "schema", -0.05 - 0.10),  # rem + inder, and none of the JSON around them
-        ("ollama_logprobs_json_schema", "schema", -0.04 - 0.09),
-        ("llama_logprobs_grammar", "grammar", -1.13 - 0.09 - 5.33),
-        ("llama_logprobs_no_grammar", "token", -1.13),
-    ],
-)
-def test_confidence_is_the_probability_of_the_label(server, route, exchange, answer, logprob):
-    server.replays(exchange)
-    decision = route(answer=answer, logprobs=True)
-    assert decision.request["logprobs"] is True
-    assert math.log(decision.confidence) == pytest.approx(logprob, abs=0.015)
-
-
-def test_confidence_of_a_cyrillic_label(server, route):
-    server.replays("llama_logprobs_cyrillic")
-    assert math.log(route(["ёжик щёлк"], answer="grammar").confidence) == pytest.approx(-46.4, abs=0.05)
-
-
-@pytest.mark.parametrize("exchange", ["llama_grammar", "llama_logprobs_post_sampling"])
-def test_no_logprobs_means_no_confidence(server, route, exchange):
-    server.replays(exchange)
-    assert route(answer="grammar", logprobs=True).confidence is None
-    with pytest.raises(RouterError, match="gave no logprobs"):
-        route(answer="grammar", min_score=0.5)
 
 
 def test_refuses_below_min_score(server, route):

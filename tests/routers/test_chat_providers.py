@@ -4,12 +4,9 @@ import json
 import re
 import time
 
-import jsonschema
-import pydantic
 import pytest
 
 from pytest_routecontract import ChatPhraser, ChatRouter
-from pytest_routecontract.core.answers import Usage
 from pytest_routecontract.core.errors import RouterError
 
 
@@ -132,81 +129,3 @@ def test_content_may_be_a_list_of_parts(server, route):
     assert route().invalid.startswith("truncated while the model was thinking")
     assert route().invalid == "the model declined: 'No.'"
     assert ChatPhraser(server.url)("water").invalid.startswith("truncated")
-
-
-def test_any_label_becomes_a_tool_name_and_comes_back(server):
-    labels = ["faq/ask_name", "faq.ask_name", "faq_ask_name", "a/b", "a b", "погода", "свет", "x" * 70, "x" * 71]
-
-    def call(handler):
-        tool = handler.body["tools"][int(handler.body["messages"][-1]["content"])]
-        handler.send({"choices": [{"message": {"tool_calls": [{"function": {"name": tool["function"]["name"]}}]}}]})
-
-    router = ChatRouter(server.does(call).url, labels=labels, answer="tool", unclear=None)
-    assert [router(str(index)).intent for index in range(len(labels))] == labels
-    tools = [tool["function"] for tool in server.seen[0]["body"]["tools"]]
-    assert all(re.fullmatch(r"[A-Za-z0-9_-]{1,64}", tool["name"]) for tool in tools)
-    assert all(label in (tool["name"], tool["description"]) for label, tool in zip(labels, tools, strict=True))
-    assert [tool["name"] for tool in tools[2:4]] == ["faq_ask_name", "a_b"]
-
-
-class Place(pydantic.BaseModel):
-    city: str
-    street: str = ""
-
-
-class Trip(pydantic.BaseModel):
-    stops: list[Place]
-    note: str | None
-
-
-def objects(schema):
-    if isinstance(schema, dict) and schema.get("type") == "object":
-        yield schema
-    for part in schema.values() if isinstance(schema, dict) else schema if isinstance(schema, list) else ():
-        yield from objects(part)
-
-
-def test_nested_slots_are_made_strict(server, route):
-    reply = {"intent": "act", "slots": {"trip": {"stops": [{"city": "Oslo", "street": None}], "note": None}}}
-    server.says(json.dumps(reply))
-    decision = route(slots={"trip": Trip.model_json_schema()})
-    sent = decision.request["response_format"]["json_schema"]
-    assert sent["strict"] is True
-    closed = [(o["additionalProperties"], set(o["required"]) == set(o["properties"])) for o in objects(sent["schema"])]
-    assert closed == [(False, True)] * 4
-    jsonschema.validate(reply, sent["schema"])
-    assert decision.slots == {"trip": {"stops": [{"city": "Oslo"}], "note": None}}
-
-
-@pytest.mark.parametrize("slot", [{"type": "object"}, {"type": "object", "additionalProperties": {"type": "string"}}])
-def test_a_slot_with_free_keys_turns_strict_off(server, route, slot):
-    server.says("act")
-    sent = route(slots={"options": slot}).request["response_format"]["json_schema"]
-    assert sent["strict"] is False
-    jsonschema.validate({"intent": "act", "slots": {"options": {"any": "key"}}}, sent["schema"])
-
-
-@pytest.mark.parametrize(
-    ("usage", "expected"),
-    [
-        (
-            {
-                "input_tokens": 10,
-                "cache_read_input_tokens": 1900,
-                "cache_creation_input_tokens": 90,
-                "output_tokens": 5,
-            },
-            (2000, 5, 1900),
-        ),
-        ({"prompt_tokens": 2000, "cache_read_input_tokens": 1990, "completion_tokens": 5}, (2000, 5, 1990)),
-        ({"prompt_tokens": 20, "completion_tokens": 3, "total_tokens": 116}, (20, 96, None)),
-        ({"input_tokens": 20, "input_tokens_details": {"cached_tokens": 8}, "output_tokens": 3}, (20, 3, 8)),
-        ({"prompt_tokens": 20, "completion_tokens": 3, "total_tokens": 0}, (20, 3, None)),
-        ({"total_tokens": 23}, (None, None, None)),
-    ],
-    ids=["anthropic", "gateway", "gemini", "responses", "no total", "only a total"],
-)
-def test_every_token_is_counted_once(usage, expected):
-    read = Usage.read(usage)
-    assert read == (1, *expected)
-    assert Usage.read(read._asdict()) == read

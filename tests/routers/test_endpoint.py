@@ -1,17 +1,17 @@
-"""HttpRouter, and with it the deadline, retries and secrecy that the chat routers share."""
+"""HttpRouter, and with it the deadline, limits and secrecy that the chat routers share."""
 
 import contextvars
 import datetime
-import email.utils
+import json
 import socket
 import threading
-import time
 import tracemalloc
 import zlib
 from concurrent.futures import ThreadPoolExecutor
 
 import httpx
 import pytest
+from support.own_router import act_suite, ready_made
 
 from pytest_routecontract import ChatRouter, Decision, HttpRouter, Phrase
 from pytest_routecontract.core.errors import RouterError
@@ -27,14 +27,6 @@ def results(router, calls):
             return str(error)
 
     return [result() for _ in range(calls)]
-
-
-@pytest.fixture
-def pauses(monkeypatch):
-    """The waits between tries, which are noted and not taken."""
-    noted = []
-    monkeypatch.setattr(time, "sleep", noted.append)
-    return noted
 
 
 def test_wire_format(server):
@@ -64,32 +56,6 @@ def test_a_reply_that_is_no_answer_is_an_error(server, reply, message):
         HttpRouter(server.sends(*reply).url)("hi")
 
 
-def test_retries_are_bounded_and_back_off(server, pauses):
-    server.sends("", 500).drops().sends("", 502).sends("busy", 503).sends("act")
-    with pytest.raises(RouterError, match="503"):
-        HttpRouter(server.url)("hi")
-    assert pauses == pytest.approx([0.3, 0.55, 1.05], abs=0.05)
-
-
-def test_retry_time_is_reported(server):
-    decision = HttpRouter(server.sends("", 429, {"retry-after": "0.3"}).sends("act").url)("hi")
-    assert decision.intent == "act"
-    assert decision.retry_ms >= 300
-
-
-def test_honours_retry_after(server, pauses):
-    for value in ("7", email.utils.formatdate(time.time() + 30, usegmt=True), "soon", "nan"):
-        server.sends("", 503, {"retry-after": value})
-    assert HttpRouter(server.sends("act").url, retries=4)("hi").intent == "act"
-    assert pauses == [7, pytest.approx(28, abs=2), pytest.approx(1.05, abs=0.05), pytest.approx(2.05, abs=0.05)]
-
-
-def test_does_not_wait_out_a_long_retry_after(server, pauses):
-    (message,) = set(results(HttpRouter(server.sends("quota", 429, {"retry-after": "3600"}).url), 20))
-    assert "429" in message
-    assert (pauses, len(server.seen)) == ([], 3)
-
-
 def test_the_deadline_covers_a_reply_that_trickles(server):
     def trickle(handler):
         handler.send(b"", headers={"content-length": 45})
@@ -99,46 +65,6 @@ def test_the_deadline_covers_a_reply_that_trickles(server):
 
     with pytest.raises(RouterError, match=r"no answer within 0\.2 s"):
         HttpRouter(server.does(trickle).url, timeout=0.2)("hi")
-
-
-def test_a_server_that_is_not_there_is_waited_for_once(free_port, pauses, start_server):
-    router = HttpRouter(f"http://127.0.0.1:{free_port}")
-    (message,) = set(results(router, 50))
-    assert "Is the server running?" in message
-    assert len(pauses) == 3
-
-    start_server(free_port).sends("act")
-    deadline = time.monotonic() + 30
-    while results(router, 1) != ["act"]:
-        assert time.monotonic() < deadline
-
-
-def test_a_server_that_hangs_does_not_cost_a_timeout_for_each_case(server):
-    (message,) = set(results(HttpRouter(server.hangs().url, timeout=0.2), 50))
-    assert "no answer within" in message
-    assert len(server.seen) == 3
-
-
-def test_slow_calls_do_not_condemn_the_rest(server):
-    server.hangs().sends("act").hangs().hangs().hangs().sends("act")
-    assert results(HttpRouter(server.url, timeout=0.3), 7).count("act") == 3
-
-
-def test_one_stall_under_many_threads_counts_once(server):
-    for _ in range(8):
-        server.hangs()
-    router = HttpRouter(server.sends("act").url, timeout=1)
-    with ThreadPoolExecutor(8) as pool:
-        list(pool.map(results, [router] * 8, [1] * 8))
-    assert router("hi").intent == "act"
-
-
-def test_inputs_that_crash_a_service_do_not_condemn_the_rest(server, pauses):
-    server.does(lambda handler: handler.send("act", 500 if handler.body["text"] == "hi" else 200))
-    router = HttpRouter(server.url)
-    results(router, 20)
-    assert len(pauses) == 9  # three calls with retries, then one try each
-    assert router("fine").intent == "act"
 
 
 @pytest.mark.parametrize("make", [HttpRouter, lambda url: ChatRouter(url, labels=["act"])])
@@ -212,11 +138,6 @@ def test_a_reply_is_read_as_utf8_and_never_garbled(server):
     assert second.endswith("That is not JSON in UTF-8.")
 
 
-@pytest.mark.parametrize("status", [408, 409, 500, 529])
-def test_a_status_that_may_pass_is_retried(server, pauses, status):
-    assert HttpRouter(server.sends("", status).sends("act").url)("hi").intent == "act"
-
-
 @pytest.mark.parametrize("status", [200, 500])
 @pytest.mark.parametrize("encoding", ["identity", "gzip"])
 def test_an_endless_reply_is_refused_in_bounded_memory(server, status, encoding):
@@ -285,3 +206,49 @@ def test_a_proxy_of_an_unknown_kind_is_explained(set_proxy):
     with pytest.raises(ValueError, match="socks5://HOST:PORT") as error:
         HttpRouter("http://r.invalid")
     assert "hunter2" not in str(error.value)
+
+
+def test_a_service_gets_the_tools_as_they_are_written(server):
+    tools = [{"name": "lock", "inputSchema": {"type": "object"}}]
+    server.sends([{"intent": "lock"}, {"intent": "lock"}])
+    with HttpRouter(server.url) as router:
+        assert len(router("lock both", tools=tools).calls) == 2
+    assert server.seen[0]["body"]["tools"] == tools
+
+
+# In whole runs
+
+
+def test_concurrency_makes_eight_calls_at_once(pytester, few_plugins, server):
+    together = threading.Barrier(8, timeout=10)
+
+    def reply(handler):
+        together.wait()
+        handler.send("act")
+
+    ready_made(pytester, f"HttpRouter({server.does(reply).url!r}, retries=0)")
+    act_suite(pytester, 16)
+    assert pytester.runpytest_subprocess("--route-concurrency=8").ret == 0
+    assert len(server.seen) == 16
+
+
+def test_a_server_that_is_down_fails_every_case_without_a_traceback(pytester, few_plugins, free_port):
+    ready_made(pytester, f'ChatRouter("http://127.0.0.1:{free_port}/v1", labels=["act"], retries=0)')
+    act_suite(pytester, 30)
+    result = pytester.runpytest_subprocess("--route-report=report")
+    assert result.ret == 1
+    (report,) = json.loads((pytester.path / "report/summary.json").read_bytes())["results"]
+    assert report["metrics"]["errors"] == 30
+    result.stdout.fnmatch_lines(["*Is the server running?*"])
+    result.stdout.no_fnmatch_line("*endpoint.py*")
+
+
+def test_no_file_or_line_holds_a_key_that_the_server_echoes(pytester, few_plugins, server):
+    server.says("act").does(lambda handler: handler.send(handler.headers["authorization"][7:], 401))
+    ready_made(pytester, f'ChatRouter({server.url!r}, labels=["act"], api_key="hunter2" * 2)')
+    act_suite(pytester, 2)
+    result = pytester.runpytest_subprocess("--route-update", "--route-report=report", "--junitxml=report/junit.xml")
+    files = [*pytester.path.glob("report/*"), *pytester.path.glob("baselines/*")]
+    written = "".join(path.read_text("utf-8") for path in files) + result.stdout.str()
+    assert "answered 401" in written
+    assert "hunter2hunter2" not in written

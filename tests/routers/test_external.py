@@ -1,3 +1,4 @@
+import re
 import shutil
 import subprocess
 import sys
@@ -7,6 +8,7 @@ from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 
 import pytest
+from support.own_router import ready_made
 
 from pytest_routecontract import CommandRouter, Phrase
 from pytest_routecontract.core.errors import RouterError
@@ -168,3 +170,39 @@ def test_a_program_is_looked_up_with_the_extensions_of_windows(tmp_path, monkeyp
     monkeypatch.setattr(shutil, "which", lambda name, path: which(f"{name}.cmd", path=path))
     with CommandRouter(["runner"], cwd=tmp_path, env={"PATH": "bin"}) as router:
         assert router("hi").intent == "act"
+
+
+# In whole runs
+
+
+ROOT = Path(__file__).parents[2]
+
+
+@pytest.mark.skipif(not shutil.which("node"), reason="needs node")
+def test_the_javascript_router_of_the_docs(pytester, few_plugins):
+    (source,) = re.findall(r"```js\n(.*?)```", (ROOT / "docs/guide/routers.md").read_text("utf-8"), re.DOTALL)
+    pytester.makefile(".js", router=source)
+    ready_made(pytester, 'CommandRouter(["node", "router.js"])')
+    pytester.makefile(
+        ".routing.yaml",
+        demo="""
+        cases:
+          - {id: tea, text: "чай, 5 min", intent: timer, slots: {minutes: 5}}
+          - {id: vague, text: that thing, clarify: true}
+          - {id: words, text: ten minutes, intent: timer}
+        """,
+    )
+    assert pytester.runpytest_subprocess("--route-update").ret == 0
+
+    pytester.makefile(".js", router=source.replace("Number(minutes[1])", "60"))
+    result = pytester.runpytest_subprocess("-m", "routing")
+    assert result.ret == 1
+    assert result.parseoutcomes()["xfailed"] == 1
+    result.stdout.fnmatch_lines(["FAILED*tea*"])
+
+
+def test_a_service_phrases(pytester, few_plugins, server):
+    ready_made(pytester, f"HttpRouter({server.sends('Выпей воды.').url!r})", name="phraser")
+    pytester.makefile(".phrasing.yaml", demo="cases: [{id: water, input: water, topic: [вода]}]")
+    assert pytester.runpytest_subprocess("-m", "phrasing").ret == 0
+    assert server.seen[0]["body"] == {"input": "water"}

@@ -1,3 +1,4 @@
+import email.utils
 import json
 import threading
 import time
@@ -128,3 +129,95 @@ def test_the_pause_doubles_once_for_each_round_of_overlapping_requests(clock):
         limit.wait()
         pauses.append(clock.sleeps[-1])
     assert all(low <= pause <= 2 * low for low, pause in zip([0.25, 0.5, 1, 2], pauses, strict=True))
+
+
+# Other failures, and the circuit breaker
+
+
+def results(router, calls):
+    def result():
+        try:
+            return router("hi").intent
+        except RouterError as error:
+            return str(error)
+
+    return [result() for _ in range(calls)]
+
+
+@pytest.fixture
+def pauses(monkeypatch):
+    """The waits between tries, which are noted and not taken."""
+    noted = []
+    monkeypatch.setattr(time, "sleep", noted.append)
+    return noted
+
+
+def test_retries_are_bounded_and_back_off(server, pauses):
+    server.sends("", 500).drops().sends("", 502).sends("busy", 503).sends("act")
+    with pytest.raises(RouterError, match="503"):
+        HttpRouter(server.url)("hi")
+    assert pauses == pytest.approx([0.3, 0.55, 1.05], abs=0.05)
+
+
+def test_retry_time_is_reported(server):
+    decision = HttpRouter(server.sends("", 429, {"retry-after": "0.3"}).sends("act").url)("hi")
+    assert decision.intent == "act"
+    assert decision.retry_ms >= 300
+
+
+def test_honours_retry_after(server, pauses):
+    for value in ("7", email.utils.formatdate(time.time() + 30, usegmt=True), "soon", "nan"):
+        server.sends("", 503, {"retry-after": value})
+    assert HttpRouter(server.sends("act").url, retries=4)("hi").intent == "act"
+    assert pauses == [7, pytest.approx(28, abs=2), pytest.approx(1.05, abs=0.05), pytest.approx(2.05, abs=0.05)]
+
+
+def test_does_not_wait_out_a_long_retry_after(server, pauses):
+    (message,) = set(results(HttpRouter(server.sends("quota", 429, {"retry-after": "3600"}).url), 20))
+    assert "429" in message
+    assert (pauses, len(server.seen)) == ([], 3)
+
+
+def test_a_server_that_is_not_there_is_waited_for_once(free_port, pauses, start_server):
+    router = HttpRouter(f"http://127.0.0.1:{free_port}")
+    (message,) = set(results(router, 50))
+    assert "Is the server running?" in message
+    assert len(pauses) == 3
+
+    start_server(free_port).sends("act")
+    deadline = time.monotonic() + 30
+    while results(router, 1) != ["act"]:
+        assert time.monotonic() < deadline
+
+
+def test_a_server_that_hangs_does_not_cost_a_timeout_for_each_case(server):
+    (message,) = set(results(HttpRouter(server.hangs().url, timeout=0.2), 50))
+    assert "no answer within" in message
+    assert len(server.seen) == 3
+
+
+def test_slow_calls_do_not_condemn_the_rest(server):
+    server.hangs().sends("act").hangs().hangs().hangs().sends("act")
+    assert results(HttpRouter(server.url, timeout=0.3), 7).count("act") == 3
+
+
+def test_one_stall_under_many_threads_counts_once(server):
+    for _ in range(8):
+        server.hangs()
+    router = HttpRouter(server.sends("act").url, timeout=1)
+    with ThreadPoolExecutor(8) as pool:
+        list(pool.map(results, [router] * 8, [1] * 8))
+    assert router("hi").intent == "act"
+
+
+def test_inputs_that_crash_a_service_do_not_condemn_the_rest(server, pauses):
+    server.does(lambda handler: handler.send("act", 500 if handler.body["text"] == "hi" else 200))
+    router = HttpRouter(server.url)
+    results(router, 20)
+    assert len(pauses) == 9  # three calls with retries, then one try each
+    assert router("fine").intent == "act"
+
+
+@pytest.mark.parametrize("status", [408, 409, 500, 529])
+def test_a_status_that_may_pass_is_retried(server, pauses, status):
+    assert HttpRouter(server.sends("", status).sends("act").url)("hi").intent == "act"

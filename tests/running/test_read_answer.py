@@ -11,6 +11,7 @@ from anthropic.types import Message
 from langchain_core.messages import AIMessage
 from openai.types.chat import ChatCompletion
 from openai.types.responses import Response
+from support.own_router import conftest, many
 
 from pytest_routecontract import Decision
 from pytest_routecontract.core.answers import Usage
@@ -185,3 +186,48 @@ def test_what_cannot_be_read_is_an_error(value, message):
 def test_an_object_that_is_no_answer_gives_the_same_error_for_each_case():
     with pytest.raises(RouterError, match=r"^returned an object \(object\)\. Return a label"):
         as_decision(object())
+
+
+# In whole runs
+
+
+@pytest.mark.parametrize(
+    ("nonsense", "message"),
+    [
+        (4.2, "returned 4.2 (float). Return a label*"),
+        ({}, "returned {} (dict)*"),
+        ({"label": "act"}, "returned the unknown field 'label'*"),
+        ({"intent": "act", "confidence": "high"}, "returned confidence='high'*"),
+    ],
+)
+def test_nonsense_is_an_error_with_a_remedy_and_no_traceback(project, nonsense, message):
+    before = project.record()
+    project.answer(lamp=nonsense)
+    result = project.run("--route-accept=anything")
+    result.stdout.fnmatch_lines([f"error: {message}", "case *demo.routing.json:*"])
+    result.stdout.no_fnmatch_line("*Traceback*")
+    assert (result.ret, project.baseline().read_bytes()) == (1, before)
+
+
+@pytest.mark.also_with_xdist
+def test_a_subclass_of_decision_crosses_to_the_controller(project):
+    many(project, 2)
+    conftest(
+        project,
+        """
+        import dataclasses
+        from pytest_routecontract import Decision
+        Mine = dataclasses.make_dataclass("Mine", [("why", str, "because")], bases=(Decision,), frozen=True)
+        route = lambda text: Mine(text)
+        """,
+    )
+    project.run().assert_outcomes(passed=3)
+
+
+def test_a_whole_agent_run_stops_the_router_after_one_call(project):
+    project.answer(sleep={"messages": [{"role": "assistant", "content": "Done."}]})
+    result = project.run()
+    result.stdout.fnmatch_lines(["*the result of a whole agent run (dict)*AgentRouter(*"])
+    assert (result.ret, len(project.calls())) == (1, 1)
+    project.answer(sleep={"intent": "query", "messages": []})
+    assert project.run().ret == 0

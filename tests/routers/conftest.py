@@ -1,3 +1,5 @@
+"""Tiny ONNX models, for the tests of the embedding routers."""
+
 import json
 import os
 from functools import partial
