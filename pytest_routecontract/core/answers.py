@@ -31,7 +31,7 @@ def call_fields(value: object) -> dict[str, Any]:
     fields = fields_of(value)
     if fields is None:
         return {"intent": value}
-    fields = fields_of(fields.get("function")) or fields_of(fields.get("custom")) or fields
+    fields = unwrapped_call(fields)
     name = _first_set(fields, NAME_KEYS, None)
     if name is None:
         raise RouterError(f"returned the call {reprlib.repr(value)}, which has no `intent` or `name`. Give it one.")
@@ -46,6 +46,11 @@ def call_fields(value: object) -> dict[str, Any]:
     if slots is None:
         raise BrokenArguments(f"the arguments of {shortened(str(name), 80)} are not a JSON object")
     return {"intent": name, "slots": slots}
+
+
+def unwrapped_call(fields: Mapping[str, Any]) -> Mapping[str, Any]:
+    """OpenAI's chat completions keep the name and the arguments one level down."""
+    return fields_of(fields.get("function")) or fields_of(fields.get("custom")) or fields
 
 
 def _first_set(fields: Mapping[str, Any], keys: Sequence[str], default: Any) -> Any:
