@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import argparse
+import contextlib
 import functools
 import os
 import re
@@ -154,6 +155,14 @@ class SuiteFile(pytest.Module):
 
         self.suite, tests = collect_suite(self)
         return tests
+
+    def setup(self) -> None:
+        """What a stopped agent leaves running is held back between its cases too."""
+        from .models.patches import patches
+
+        scope = contextlib.ExitStack()
+        scope.enter_context(patches.scope())
+        self.addfinalizer(scope.close)
 
     def _warn(self, message: str) -> None:
         try:

@@ -8,7 +8,7 @@ from collections import Counter, defaultdict
 from collections.abc import Callable, Iterable, Iterator
 from functools import cached_property, partial
 from pathlib import Path
-from typing import Any, Literal
+from typing import Literal
 
 from ..core.cases import Case
 from ..core.english import as_json
@@ -30,7 +30,6 @@ from .recording import (
     name_in_recording,
     read_entries,
 )
-from .tools import tools_of_request
 
 Mode = Literal["auto", "only", "off"]
 
@@ -93,10 +92,7 @@ class Replayer:
         tape.error = None
         self.add_setup(tape)
 
-    def sample(
-        self, case: Case, number: int, run: Callable[[], Sample], *, extra: bool, gets_tools: bool = False
-    ) -> Sample:
-        """`gets_tools` says that the router is given the suite's tools, so that it has no list of its own."""
+    def sample(self, case: Case, number: int, run: Callable[[], Sample], *, extra: bool) -> Sample:
         # An extra sample only tests a failure, for which the recorded ones serve as often as it takes.
         reuse = extra and (not self.updating or self.mode == "only")
         tape = Tape(self, name_in_recording(self.suite, case), number, reuse=reuse)
@@ -150,8 +146,6 @@ class Tape(Listener):
         self._replayer, self._case, self._sample, self._reuse = replayer, case, sample, reuse
         self.case_text = ""
         self.used: list[Use] = []
-        self.tools: list[Any] = []
-        """Those that its requests offered."""
         self.error: str | None = None
         """It is the sample's error, even if the router goes on to give an answer."""
         self.warnings: dict[str, None] = {}
@@ -197,7 +191,6 @@ class Tape(Listener):
             )
         key = Key(request, replayer.ignore, self.case_text)
         with self._lock:
-            self.tools += tools_of_request(request.body)
             if replayer.mode != "off":
                 response = self._replay(request, key) or self._on_miss(key)
                 if response is not None:

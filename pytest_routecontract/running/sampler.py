@@ -102,8 +102,7 @@ class Sampler:
     def _try(self, case: Case, number: int, extra: bool) -> Sample:
         if self._replayer is None:
             return self._run(case)
-        gets_tools = "tools" in self._caller.extras
-        return self._replayer.sample(case, number, partial(self._run, case), extra=extra, gets_tools=gets_tools)
+        return self._replayer.sample(case, number, partial(self._run, case), extra=extra)
 
     def _run(self, case: Case) -> Sample:
         replies: list[Reply] = []

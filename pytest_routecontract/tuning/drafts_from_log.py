@@ -16,7 +16,7 @@ from ..core.cases import Model
 from ..core.checks import CLARIFY, NO_CALL
 from ..core.english import counted, listing
 from ..core.errors import InputError, Place
-from ..core.folding import normalized
+from ..core.folding import ngrams, normalized
 from ..routing.calls import label_of_calls
 from ..routing.cases import ENOUGH_CASES, RoutingCase
 from ..routing.suite import RoutingSuite
@@ -221,12 +221,9 @@ class _Vectors:
 
 def _positions_of_ngrams(text: str) -> list[int]:
     """There is always at least one, so that no vector has the length 0."""
-    padded = f" {normalized(text[:_LONGEST_TEXT])} ".ljust(min(_NGRAM_LENGTHS))
-    ngrams = []
-    for length in _NGRAM_LENGTHS:
-        ngrams += [padded[start : start + length] for start in range(len(padded) - length + 1)]
+    found = ngrams(normalized(text[:_LONGEST_TEXT]) or " ", _NGRAM_LENGTHS)
     # Python's own hash() differs from one process to the next.
-    return sorted({zlib.crc32(ngram.encode()) % _DIMENSIONS for ngram in ngrams})
+    return sorted({zlib.crc32(ngram.encode()) % _DIMENSIONS for ngram in found})
 
 
 class _Averages:

@@ -165,3 +165,14 @@ def test_a_client_that_a_case_imports_is_heard_and_later_tests_see_no_patch(proj
     result = project.pytester.runpytest_subprocess("demo.routing.json", "test_ordinary.py", "-v", *flags)
     assert result.ret == 0
     result.stdout.fnmatch_lines(["*test_nothing_is_patched*", *(["requests sent *3*"] if replay else [])])
+
+
+def test_the_patches_last_from_a_suites_first_case_to_its_last(project, server):
+    server.replies([("act", {})])
+    note = "from pytest_routecontract.models.patches import patches\n@pytest.fixture(autouse=True)\ndef note():\n"
+    note += "    print(f'patched: {patches.are_applied}')"
+    project.write("conftest.py", CONFTEST.format(url=server.url, router="AgentRouter(ask)") + note)
+    project.write("test_ordinary.py", "def test_it(): assert True")
+    project.suite([{"text": text, "intent": "act"} for text in "ab"])
+    result = project.run("-s", "demo.routing.json", "test_ordinary.py")
+    result.stdout.fnmatch_lines(["*patched: False", "*patched: True", "*patched: False"])
