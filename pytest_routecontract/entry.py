@@ -5,6 +5,7 @@ from __future__ import annotations
 import argparse
 import contextlib
 import functools
+import gc
 import os
 import re
 import warnings
@@ -153,7 +154,8 @@ class SuiteFile(pytest.Module):
             return []
         from .plugin.collection import collect_suite
 
-        self.suite, tests = collect_suite(self)
+        with _few_collections():
+            self.suite, tests = collect_suite(self)
         return tests
 
     def setup(self) -> None:
@@ -191,6 +193,17 @@ def _is_ours(path: str) -> bool:
     if parts[-1] == "jsonl":
         return len(parts) > 3 and parts[-3] in KINDS and Path(folder).name == "baselines"
     return parts[-2] in KINDS and parts[-1].lower() in ("yaml", "yml", "json")
+
+
+@contextlib.contextmanager
+def _few_collections() -> Generator[None]:
+    """The cases and their tests live to the end of the run, so to scan them while they are made is wasted."""
+    thresholds = young, *older = gc.get_threshold()
+    gc.set_threshold(young and max(young, 100_000), *older)  # 0 turns the collector off
+    try:
+        yield
+    finally:
+        gc.set_threshold(*thresholds)
 
 
 # The start and the end of the controller
