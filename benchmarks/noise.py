@@ -10,6 +10,7 @@ import argparse
 import math
 import random
 from functools import cache, partial
+from itertools import starmap
 from pathlib import Path
 from statistics import fmean
 
@@ -18,16 +19,12 @@ from pytest_routecontract.core.judging import observe
 from pytest_routecontract.core.observations import Observation, Sample
 from pytest_routecontract.ratchet.policy import Options, Policy
 from pytest_routecontract.ratchet.run import ObservedRouter, ScoredRun
-from pytest_routecontract.ratchet.sampling import SamplingPlan
-from pytest_routecontract.ratchet.status import blocks
+from pytest_routecontract.ratchet.sampling import further_passes, samples_wanted
 from pytest_routecontract.ratchet.update import next_baseline
 from pytest_routecontract.routing.cases import RoutingCase, RoutingSpec
 from pytest_routecontract.routing.suite import RoutingSuite
 
 chance = random.Random()
-# Samples that are taken only to describe a run that is sure to fail. With a generator of their own, their number
-# cannot move the draws of later trials.
-spare_chance = random.Random(0)
 
 
 @cache
@@ -43,21 +40,21 @@ JUDGED = {
 
 def run(suite, router, baseline=None):
     """What the plugin does in one run, without pytest. Gives the scored run, and the samples a case."""
-    policy = Policy(suite, "router", baseline, {}, Options(update=baseline is None))
-    sampling, observed, fails = SamplingPlan(), {}, False
+    policy = Policy(suite, "router", baseline, Options(update=baseline is None))
 
     def take(case, number, extra=True):
-        generator = spare_chance if extra and fails else chance
-        return Observation(case, number, *JUDGED[generator.random() < router[case]], extra=extra)
+        return Observation(case, number, *JUDGED[chance.random() < router[case]], extra=extra)
 
+    observed = {}
     for case in router:
-        observed[case] = [take(case, number, extra=False) for number in range(policy.repeats(1))]
-        sampling.complete(policy, observed[case], partial(take, case))
-        fails |= blocks(policy, sampling.judge(policy, observed[case]).status)
-    for further in sampling.finish(policy, lambda numbers: map(take, numbers, numbers.values())):
-        observed[further.case].append(further)
+        samples = observed[case] = [take(case, 0, extra=False)]
+        while samples_wanted(policy, samples) > len(samples):
+            samples.append(take(case, len(samples), extra=baseline is not None))
+    if baseline and not any(policy.blocks(policy.start.judge(*case).status) for case in observed.items()):
+        for further in further_passes(policy, observed, lambda numbers: starmap(take, numbers)):
+            observed[further.case].append(further)
     scored = ScoredRun.of(policy, ObservedRouter(observations=observed))
-    scored.next_baseline = next_baseline(policy, scored.cases, scored.review)
+    scored.next_baseline = next_baseline(scored)
     return scored, fmean(map(len, observed.values()))
 
 
@@ -119,7 +116,7 @@ def table(name, trials):
         to_record.append(samples)
         for change, changed in changes.items():
             scored, samples = run(suite, server(changed(router)), recording.next_baseline)
-            rows[change].append((bool(scored.review.violations), samples))
+            rows[change].append((bool(scored.violations), samples))
     print(f"{name}: {trials} trials, {fmean(to_record):.2f} samples a case to record")
     for change, results in rows.items():
         blocked, samples = map(sum, zip(*results, strict=True))

@@ -1,6 +1,7 @@
 """Scoring a suite by the baselines on disk, and storing what the run leaves behind."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,7 +10,9 @@ from .core.files import changing, locked, replace_file
 from .core.spec import fixture_of
 from .core.suite import AnySuite
 from .ratchet.baseline import Baseline, read_baseline, render_baseline
+from .ratchet.compare import compare
 from .ratchet.policy import Options
+from .ratchet.reasons import BASELINE, write_acceptance
 from .ratchet.run import ObservedSuite, ScoredRun
 from .ratchet.score import Orphan, SuiteScore, score_suite
 
@@ -29,17 +32,16 @@ def score_and_record(observed: ObservedSuite, options: Options, *, may_write: bo
                     _record(run)
             except InputError as error:
                 run.write_error = str(error)
-        is_whole = may_write and all(run.complete for run in score.runs if run.skipped is None)
+        is_whole = may_write and all(run.side.complete for run in score.runs if run.skipped is None)
         if options.accept is not None and is_whole:
             score.orphans = [_removed(score.suite, orphan, options.accept) for orphan in score.orphans]
     return score
 
 
 def _scored(observed: ObservedSuite, options: Options) -> SuiteScore:
-    files = observed.suite.baselines()
-    return score_suite(
-        observed, {router: read_baseline(path, observed.suite) for router, path in files.items()}, options
-    )
+    suite, read = observed.suite, {} if options.recording else observed.baselines
+    baselines = {router: read.get(router) or read_baseline(path, suite) for router, path in suite.baselines().items()}
+    return score_suite(observed, baselines, options)
 
 
 def _record(run: ScoredRun) -> None:
@@ -48,10 +50,10 @@ def _record(run: ScoredRun) -> None:
         return
     path = run.suite.baseline_path(run.router)
     if before and reason is not None:
-        from .base.changes import write_acceptance  # only a run that accepts needs these
-        from .base.compare import BaselinePair
-
-        write_acceptance(BaselinePair(path, run.suite, before, after).compare(), reason, render_baseline(before))
+        # The base will compare these same two.
+        write_acceptance(
+            path, compare(before, replace(after, router=run.router)).unexplained, reason, render_baseline(before)
+        )
     write_baseline(path, after)
     run.recorded = True
 
@@ -62,16 +64,16 @@ def _record_with_responses(run: ScoredRun, used: Sequence[Any], *, may_write: bo
 
     file = RecordingFile(run.suite, run.router)
     has_failed_gate = any(gate.status == "failed" for gate in run.gates)
-    if not may_write or run.review.violations:
+    if not may_write or run.violations:
         run.next_baseline = None
         file.keep(used)
     elif run.next_baseline is not None:
         # Until the gates hold too, the router may well be changed back.
-        drop_unused = bool(used) and run.complete and not has_failed_gate
+        drop_unused = bool(used) and run.side.complete and not has_failed_gate
         with file.replacing(used, render_baseline(run.next_baseline), drop_unused=drop_unused):
             _record(run)
     elif used and not has_failed_gate:
-        file.replace(used, drop_unused=run.complete)
+        file.replace(used, drop_unused=run.side.complete)
     else:
         file.keep(used)
 
@@ -92,8 +94,6 @@ def write_baseline(path: Path, baseline: Baseline) -> None:
 
 
 def remove_baseline(path: Path, reason: str) -> None:
-    from .base.changes import REMOVED, BaselineChange, Loss, write_acceptance
-
     with changing(path, "remove this baseline"):
-        write_acceptance(BaselineChange(path, "", losses=[Loss(REMOVED, None)]), reason, path.read_bytes())
+        write_acceptance(path, [BASELINE], reason, path.read_bytes())
         path.unlink()

@@ -21,7 +21,7 @@ def pytest_configure(config):
 
         settings.register_profile("quick", max_examples=60, derandomize=True, deadline=None, database=None)
         settings.load_profile("quick")
-        for name in ("model_server", "project", "suite_files"):
+        for name in ("model_server", "project", "repository", "suite_files"):
             config.pluginmanager.import_plugin(f"support.{name}")
         config.addinivalue_line("markers", "also_with_xdist: run in an xdist worker too, since data crosses from it")
 

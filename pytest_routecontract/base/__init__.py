@@ -1,1 +1,1 @@
-"""Git, and the comparison of a branch with its base."""
+"""Git alone. It gives the baselines and suites of an earlier commit, and judges nothing."""

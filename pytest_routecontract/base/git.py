@@ -11,8 +11,8 @@ from dataclasses import dataclass
 from functools import cached_property
 from pathlib import Path
 
+from ..core.english import quoted
 from ..core.errors import InputError, Place
-from ..ratchet.hints import quoted
 from ..sources.files import FORMATS
 from ..suites.discovery import checkout_of
 

@@ -12,7 +12,7 @@ from ..core.english import counted, few
 from ..core.errors import InputError, suggest
 from ..core.folding import comparable
 from ..core.metrics import percentile
-from ..ratchet.run import ScoredRun
+from ..ratchet.side import Side
 from ..ratchet.statistics import Bin, expected_calibration_error, reliability
 from ..report.formatting import duration, fraction, percent, share
 from ..routing.suite import RoutingSuite
@@ -31,7 +31,7 @@ from ..tuning.calibration import (
     sweep,
 )
 from .console import aligned, say
-from .stored import add_suite_option, stored_results
+from .stored import add_suite_option, stored_sides
 
 _ROWS = 10
 _COLUMNS = {
@@ -70,7 +70,7 @@ class _Run:
 
     def __init__(self, path: Path, args: argparse.Namespace) -> None:
         self.path = path
-        self._all = [one for one in stored_results(path, args.suite) if isinstance(one.suite, RoutingSuite)]
+        self._all = [one for one in stored_sides(path, args.suite) if isinstance(one.suite, RoutingSuite)]
         self.scored = self._router(args.router, args.fallback)
         self.suite = cast(RoutingSuite, self.scored.suite)
         self.answers = scored_answers(self.suite, self.scored.results)
@@ -78,7 +78,7 @@ class _Run:
             raise InputError(path, "no answer has `scores` or a `confidence`. Have the router return one of them.")
         self.fallback = self._fallback(args.fallback) if args.fallback else None
 
-    def _router(self, name: str | None, fallback: str | None) -> ScoredRun:
+    def _router(self, name: str | None, fallback: str | None) -> Side:
         if name:
             wanted = [one for one in self._all if one.router == name]
         else:
@@ -89,10 +89,10 @@ class _Run:
             raise InputError(self.path, f"this run has {held}. {remedy}")
         return wanted[0]
 
-    def _fallback(self, name: str) -> ScoredRun:
-        needed = {case.id for case in self.scored.written}
+    def _fallback(self, name: str) -> Side:
+        needed = set(self.scored.written)
         for other in self._all:
-            if other.router == name and other.suite is self.suite and needed <= {case.id for case in other.cases}:
+            if other.router == name and other.suite is self.suite and needed <= other.verdicts.keys():
                 return other
         raise InputError(self.path, f"{name!r} did not answer these cases here. Record both routers in one run.")
 
@@ -103,8 +103,8 @@ class _Run:
 
     def _inputs(self, fold: Callable[[str], str]) -> dict[str, str]:
         by_id = {}
-        for result in self.scored.written:
-            case = self.suite.cases[result.id]
+        for case_id in self.scored.written:
+            case = self.suite.cases[case_id]
             by_id[case.id] = json.dumps(case.inputs() | {"text": fold(case.text)}, sort_keys=True)
         return by_id
 

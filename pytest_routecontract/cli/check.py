@@ -11,9 +11,10 @@ from ..core.errors import InputError, Place
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
 from ..ratchet.baseline import read_baseline
-from ..ratchet.policy import lost_cases
+from ..ratchet.compare import compare
+from ..ratchet.side import Side
+from ..report.blocks import Notice
 from ..report.formatting import printable_lines
-from ..report.notices import Notice
 from ..routing.lint import lint_routing, unexpected_arguments
 from ..routing.suite import RoutingSuite
 from ..suites.discovery import find_foreign, find_orphans, find_suites, foreign_warning
@@ -100,10 +101,9 @@ def _orphans(suite: AnySuite) -> Iterator[Lint]:
         if fixture_of(router) not in suite.routers:
             yield _orphan(path, f"the suite does not list {router!r}")
             continue
-        gone = lost_cases(suite, baseline) if baseline else []
-        if gone:
-            ids = "" if suite.spec.sealed else f" ({listing(gone)})"
-            yield _orphan(path, f"it has {counted(len(gone), 'line')} with no case{ids}")
+        lost = compare(baseline, Side(suite, router)).lost_entries if baseline else []
+        if lost:
+            yield _orphan(path, f"it has entries with no case ({listing(lost)})")
 
 
 def _orphan(path: Path, problem: str) -> Lint:

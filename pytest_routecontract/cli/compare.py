@@ -4,20 +4,17 @@ import argparse
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
 from pathlib import Path
-from typing import cast
 
 from ..core.errors import InputError
-from ..core.metrics import Measure
-from ..ratchet.comparison import compare
-from ..ratchet.run import ScoredRun
-from ..report.cases import quoted_input
-from ..report.formatting import clip, share
-from ..report.notices import Notice, compared
-from ..report.terminal import wrapped
+from ..ratchet.compare import compare
+from ..ratchet.side import Side
+from ..report.blocks import Block, Notice
+from ..report.change import Change
+from ..report.pairs import pair_notices
+from ..report.subject import Subject
+from ..report.terminal import blocks_of, rendered
 from .console import show, width
-from .stored import add_suite_option, stored_results
-
-_CASES_SHOWN = 10
+from .stored import add_suite_option, stored_sides
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,20 +27,18 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 
 
 def run(args: argparse.Namespace) -> int:
-    in_a, in_b = stored_results(args.a, args.suite), stored_results(args.b, args.suite)
-    lines: list[Notice] = []
-    for a, b in _pairs(in_a, in_b, args.routers):
-        lines += _lines(a, b, None if args.verbose else _CASES_SHOWN)
-    if not lines:
+    in_a, in_b = stored_sides(args.a, args.suite), stored_sides(args.b, args.suite)
+    pairs = [(a, b) for a, b in _pairs(in_a, in_b, args.routers) if set(a.written).intersection(b.written)]
+    if not pairs:
         problem = f"A has {_names(in_a)}, and B has {_names(in_b)}, with no case to compare"
         raise InputError(args.b, f"{problem}. Give two runs of one suite, and name their --routers if they differ.")
-    show(wrapped(lines[1:], width()))
+    for index, (a, b) in enumerate(pairs):
+        show([Notice("")] * bool(index))
+        show(rendered(_blocks(a, b, verbose=args.verbose), width(), args.verbose))
     return 0
 
 
-def _pairs(
-    in_a: Sequence[ScoredRun], in_b: Sequence[ScoredRun], routers: list[str] | None
-) -> list[tuple[ScoredRun, ScoredRun]]:
+def _pairs(in_a: Sequence[Side], in_b: Sequence[Side], routers: list[str] | None) -> list[tuple[Side, Side]]:
     same_suite = [(a, b) for a in in_a for b in in_b if a.suite.path == b.suite.path]
     if routers:
         return [(a, b) for a, b in same_suite if [a.router, b.router] == routers]
@@ -52,29 +47,12 @@ def _pairs(
     return [(a, b) for a, b in same_suite if a.router == b.router]
 
 
-def _names(results: Sequence[ScoredRun]) -> str:
+def _names(results: Sequence[Side]) -> str:
     return ", ".join(f"{result.router} on {result.suite.name}" for result in results)
 
 
-def _lines(a: ScoredRun, b: ScoredRun, most: int | None) -> Iterator[Notice]:
-    comparison = compare(a, b, names=("A", "B"))
-    if comparison is None:
-        return
-    suite, metric = a.suite, a.suite.headline
-    yield from (Notice(""), Notice(suite.name))
-    common = {case.id for case in a.written} & {case.id for case in b.written}
-    repeats = min(a.repeats, b.repeats)  # as in the comparison, which these shares must not contradict
-    for name, side in (("A", a), ("B", b)):
-        results = side.results_on(common)
-        results = replace(results, verdicts=[verdicts[:repeats] for verdicts in results.verdicts])
-        right = cast(Measure, metric.compute(results))
-        yield Notice(f"  {name}  {side.router}, {metric.name} {share(right)}")
-    left_out = len(a.written) + len(b.written) - 2 * len(common)
-    if left_out:
-        yield Notice(f"  left out, as only one run has them: {left_out}")
-    yield from compared(comparison, None)
-    for name, ids in zip("AB", comparison.wins, strict=True):
-        for case_id in ids[:most]:
-            yield Notice(f"only {name}  {case_id} {clip(quoted_input(suite, case_id), 60)}")
-        if most and len(ids) > most:
-            yield Notice(f"only {name}  and {len(ids) - most} more; -v lists them all")
+def _blocks(a: Side, b: Side, *, verbose: bool) -> Iterator[Block]:
+    # Both are judged by today's suite.
+    subject, a = Subject(b.suite, b.suite.name), replace(a, suite=b.suite)
+    yield from blocks_of(Change(subject, compare(a, b), "run", verbose))
+    yield from pair_notices(subject, compare(replace(a, router="A"), replace(b, router="B")), in_full=True)

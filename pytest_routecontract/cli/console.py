@@ -7,8 +7,8 @@ import time
 from collections.abc import Iterable, Iterator, Sequence, Sized
 from typing import TypeVar
 
+from ..report.blocks import Notice
 from ..report.formatting import encodable, printable
-from ..report.notices import Notice
 
 _T = TypeVar("_T")
 

@@ -12,8 +12,7 @@ from ..core.english import counted
 from ..core.errors import InputError, suggest
 from ..ratchet.policy import Policy
 from ..ratchet.run import ObservedSuite
-from ..ratchet.status import case_result
-from ..report.cases import facts, quoted_input
+from ..report.cases import facts, quoted_input, telling_sample
 from ..report.formatting import clip, printable
 from ..routing.suite import RoutingSuite
 from ..suites.seeds import NearSeed
@@ -106,10 +105,14 @@ def _answers_to(case_id: str, runs: Sequence[ObservedSuite], path: Path) -> list
         for name, router in run.routers.items():
             known.update(router.observations)
             if router.observations.get(case_id):
-                result = case_result(Policy(run.suite, name), router.observations[case_id])
+                result = Policy(run.suite, name).start.judge(case_id, router.observations[case_id])
                 # No baseline is read here.
                 lines = [(title, text) for title, text in facts(run.suite, result) if title != "recorded"]
-                answers.append(_CaseAnswer(run.suite.name, name, case_id, not result.worst.verdict.failed, lines))
+                answers.append(
+                    _CaseAnswer(
+                        run.suite.name, name, case_id, not telling_sample(run.suite, result).verdict.failed, lines
+                    )
+                )
     if not answers:
         raise InputError(path, f"this run has no answer to a case {case_id!r}. {suggest(case_id, known)}")
     return answers

@@ -8,15 +8,13 @@ from itertools import islice
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from ..base.branch import moves
-from ..base.compare import bare_suite
 from ..base.git import Commit, Repository
 from ..core.errors import InputError, Place
 from ..core.metrics import Measure
-from ..ratchet.account import recorded_accuracy
-from ..ratchet.baseline import Baseline, parse_baseline
-from ..report.base import figure
-from ..report.formatting import clip
+from ..ratchet.baseline import Baseline
+from ..ratchet.branch import bare_suite, moves, parsed
+from ..ratchet.scores import accuracy
+from ..report.formatting import clip, fraction, number, percent
 from ..suites.discovery import BASELINES, is_under, kind_of_baseline
 from .console import positive, say_blocks, width
 
@@ -63,7 +61,7 @@ def run(args: argparse.Namespace) -> int:
     histories = {}
     for path in _committed_baselines(repository, paths):
         owner = Repository.around(path)  # a submodule has its own commits
-        histories[path] = _rows(_versions(owner, log_of(owner), path), path, args.limit)
+        histories[path] = _rows(_versions(owner, log_of(owner), path), args.limit)
 
     if args.json:
         print(json.dumps([_as_json(path, row) for path, rows in histories.items() for row in rows], indent=2))
@@ -130,27 +128,20 @@ def _earlier_path(repository: Repository, entry: _LogEntry, path: Path) -> Path:
 
 
 def _parsed(repository: Repository, path: Path, blob: str | None) -> Baseline | None:
-    if blob is None:
-        return None
-    content = repository.content(path, blob)
-    try:
-        return parse_baseline(content, path, bare_suite(path))
-    except InputError:
-        return None
+    return parsed(repository.content(path, blob), path) if blob else None
 
 
 # Showing it
 
 
-def _rows(versions: Iterator[_Version], path: Path, limit: int) -> list[_Row]:
+def _rows(versions: Iterator[_Version], limit: int) -> list[_Row]:
     """The oldest first. One more version is read than is shown, to tell which reasons were there before."""
-    suite = bare_suite(path)
     rows = []
     known: set[tuple[str | None, str]] = set()
     for version in reversed(list(islice(versions, limit + 1))):
         reasons = _reasons(version.baseline)
         added = sorted({reason for _, reason in reasons - known})
-        rows.append(_Row(version, recorded_accuracy(suite, version.baseline), added))
+        rows.append(_Row(version, accuracy(version.baseline) if version.baseline else None, added))
         known = reasons
     return rows[-limit:]
 
@@ -159,7 +150,7 @@ def _reasons(baseline: Baseline | None) -> set[tuple[str | None, str]]:
     """Each with the id of its case, if it has one."""
     if baseline is None:
         return set()
-    by_case = {None: baseline.reason} | {case_id: line.reason for case_id, line in baseline.lines.items()}
+    by_case = {None: baseline.reason} | dict(baseline.reasons)
     return {(case_id, reason) for case_id, reason in by_case.items() if reason}
 
 
@@ -180,19 +171,20 @@ def _lines(path: Path, rows: Sequence[_Row]) -> Iterator[str]:
 
 
 def _cell(row: _Row) -> str:
-    if row.version.baseline:
-        return figure(row.accuracy)
+    right = row.accuracy
+    if right:
+        return f"{fraction(right)} {percent(right.value)}" if right.of else f"{number(right.hits)} right"
     return "removed" if row.version.removed else "damaged"
 
 
 def _as_json(path: Path, row: _Row) -> dict[str, Any]:
-    entry, accuracy = row.version.entry, row.accuracy
+    entry, right = row.version.entry, row.accuracy
     return {
         "baseline": str(Place(path)),
         "commit": entry.commit,
         "date": entry.date,
         "subject": entry.subject,
-        "right": accuracy and accuracy.hits,
-        "cases": (accuracy and accuracy.of) or None,
+        "right": right and right.hits,
+        "cases": (right and right.of) or None,
         "reasons": row.reasons,
     }

@@ -4,17 +4,16 @@ import argparse
 from itertools import chain
 from pathlib import Path
 
-from ..base.branch import compare_with_base
 from ..base.git import Repository
 from ..conclude import score_and_record
 from ..core.errors import relative
+from ..ratchet.branch import compare_with_base
 from ..ratchet.policy import Options, read_reason
 from ..ratchet.run import ObservedSuite
-from ..report.base import hints
+from ..report.blocks import Notice
+from ..report.document import Document, build
 from ..report.folder import ReportFolder
-from ..report.notices import Notice
 from ..report.terminal import summary, wrapped
-from ..report.view import View, view_of
 from .console import show, width
 from .stored import StoredRun, add_suite_option, observations_file
 
@@ -43,19 +42,21 @@ def run(args: argparse.Namespace) -> int:
     # Old reports go first, whatever comes of this run. But a summary beside the observations is itself an input.
     folder = None if in_place or args.route_report is None else ReportFolder(args.route_report)
     stored = StoredRun(args.observations, args.suite)
-    view = _scored(stored, Options(args.route_update, args.route_accept, args.route_strict), args.route_base)
+    document = _scored(
+        stored, Options(args.route_update, args.route_accept, args.route_strict), args.route_base, verbose=args.verbose
+    )
     if in_place:
-        ReportFolder(args.route_report, keep_observations=True).write(view)
+        ReportFolder(args.route_report, keep_observations=True).write(document)
     elif folder:
         for _, suite_run in sorted(stored.runs.items()):
             _copy_observations(suite_run, folder)
-        folder.write(view)
-    show(summary(view, width=width(), verbose=args.verbose))
-    show(wrapped([Notice(""), *_remedies(view), Notice("All holds." if view.holds else "FAILED")], width()))
-    return 0 if view.holds else 1
+        folder.write(document)
+    show(summary(document, width=width(), verbose=args.verbose))
+    show(wrapped([Notice(""), *_remedies(document), Notice("All holds." if document.holds else "FAILED")], width()))
+    return 0 if document.holds else 1
 
 
-def _scored(stored: StoredRun, options: Options, ref: str | None) -> View:
+def _scored(stored: StoredRun, options: Options, ref: str | None, *, verbose: bool) -> Document:
     commit = None if ref is None else Repository.around(min(stored.runs)).merge_base(ref)
     problems = stored.problems()
     omissions = stored.omissions(with_answers=options.accept is None and not problems)
@@ -65,7 +66,7 @@ def _scored(stored: StoredRun, options: Options, ref: str | None) -> View:
     scores = [score_and_record(one, options, may_write=not problems) for one in runs]
     accept = None if problems else options.accept
     base = compare_with_base(commit, scores, stored.selection, accept) if commit else None
-    return view_of(scores, [*problems, *omissions], stored.selection, base)
+    return build(scores, [*problems, *omissions], stored.selection, base, verbose=verbose)
 
 
 def _copy_observations(run: ObservedSuite, folder: ReportFolder) -> None:
@@ -74,9 +75,9 @@ def _copy_observations(run: ObservedSuite, folder: ReportFolder) -> None:
         folder.append(run.suite, name, chain.from_iterable(router.observations.values()), router.settings, origin)
 
 
-def _remedies(view: View) -> list[Notice]:
+def _remedies(document: Document) -> list[Notice]:
     """What pytest prints among its failures."""
-    failed = [gate for suite in view.suites for gate in suite.gates if gate.status == "failed"]
+    failed = [gate for suite in document.suites for gate in suite.gates if gate.status == "failed"]
     details = [Notice(line) for gate in failed for line in gate.details]
-    offered = [*(hint for gate in failed for hint in gate.hints), *(hints(view.base) if view.base else ())]
+    offered = [*(hint for gate in failed for hint in gate.hints), *(document.base.hints if document.base else ())]
     return list(dict.fromkeys([*details, *(Notice(hint.text, command=hint.command) for hint in offered)]))

@@ -18,8 +18,8 @@ from ..core.files import json_lines
 from ..core.secrets import redact
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
-from ..ratchet.policy import Policy
-from ..ratchet.run import ObservedRouter, ObservedSuite, ScoredRun, Selection
+from ..ratchet.run import ObservedRouter, ObservedSuite, Selection, side_of
+from ..ratchet.side import Side
 from ..report.files import OBSERVATIONS
 from ..report.observations import observation_from_json, read_offered_tools
 from ..suites.discovery import find_suites
@@ -244,18 +244,14 @@ def _missing(parts: Collection[str], last: int | None = None) -> list[str]:
     return missing
 
 
-def stored_results(path: Path, suites: Sequence[Path]) -> list[ScoredRun]:
-    """Each router's answers in a run, with no baseline beside them."""
+def stored_sides(path: Path, suites: Sequence[Path]) -> list[Side]:
+    """Each router's answers in a run."""
     stored = StoredRun([path], suites)
     problems = stored.problems()
     if problems:
         raise InputError(path, problems[0])
-    return [
-        ScoredRun.of(Policy(run.suite, name, settings=router.settings), router)
-        for run in stored.runs.values()
-        for name, router in run.routers.items()
-        if router.observations
-    ]
+    routers = [(run.suite, name, router) for run in stored.runs.values() for name, router in run.routers.items()]
+    return [side_of(suite, name, router) for suite, name, router in routers if router.observations]
 
 
 def _take_settings(name: str, router: ObservedRouter, settings: Mapping[str, Any] | None, place: Place) -> None:

@@ -49,6 +49,11 @@ class Case(Model):
         """The case that this one is a variant of, or else itself."""
         return self
 
+    @property
+    def wording(self) -> str | None:
+        """For a variant, the text that it was made from."""
+        return None
+
     def inputs(self) -> dict[str, Any]:
         """All that a router or phraser may see, as plain JSON. The first item is the argument that it always gets."""
         raise NotImplementedError

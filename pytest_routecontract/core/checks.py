@@ -1,7 +1,6 @@
 """A check on an answer, its failures, the verdict that they add up to, and what is found of a run as a whole."""
 
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from functools import lru_cache
 from typing import Any, Literal, NamedTuple
 
 from .answers import Answer, Reply
@@ -9,11 +8,58 @@ from .cases import Case
 from .spec import Gate, Match
 
 
+class Problem(NamedTuple):
+    """Something that is wrong with an answer: a failed check, one part that fails it, a fallback or a deferred slot."""
+
+    check: str
+    part: str = ""
+    """A slot or a step. For the check of the label, it is MISSING or EXTRA."""
+    tool: str = ""
+    number: int = 0
+    """Which call of that tool, if there are several."""
+
+    @classmethod
+    def of_call(cls, check: str, part: str, title: str) -> "Problem":
+        """`title` is a tool's name, or `pay#2` for its second call."""
+        tool, _, number = title.rpartition("#")
+        if tool and number.isdecimal():
+            return cls(check, part, tool, int(number))
+        return cls(check, part, title)
+
+    @classmethod
+    def of_argument(cls, check: str, path: str) -> "Problem":
+        """`path` is `amount`, or `pay#2.amount` among several calls."""
+        title, _, name = path.rpartition(".")
+        return cls.of_call(check, name, title) if title else cls(check, path)
+
+    @property
+    def title(self) -> str:
+        return f"{self.tool}#{self.number}" if self.number else self.tool
+
+    @property
+    def path(self) -> str:
+        return f"{self.title}.{self.part}" if self.tool else self.part
+
+
+MISSING, EXTRA = "missing", "extra"
+SEVERAL = "several"
+"""The part of a harmful check that says that more unwanted changes are made than before."""
+UNTESTED = "untested"
+"""In place of a check: a wrong answer has moved to a tool that no case expects."""
+FALLBACK = Problem("fallback")
+
+
 class Failure(NamedTuple):
     check: str
     reason: str
     word: str | None = None
-    """The part of the answer that is wrong, exactly as it stands there."""
+    """The part of a text that is wrong, exactly as it stands there."""
+    problem: Problem | None = None
+    """The part that a baseline keeps, so that a known miss cannot get another part wrong."""
+
+    @classmethod
+    def of(cls, problem: Problem, reason: str) -> "Failure":
+        return cls(problem.check, reason, problem=problem)
 
     def __str__(self) -> str:
         return f"{self.check}: {self.reason}"
@@ -47,8 +93,6 @@ class Check(NamedTuple):
     """What the function is given of a sample. In an episode, a sample has an answer for each step."""
     harmful: bool = False
     """An answer that fails it does damage, so it is reported first and is never excused."""
-    itemized: bool = False
-    """A baseline keeps the `word` of each failure, so a known miss cannot get another part wrong."""
 
     def failures(self, case: Case, replies: Sequence[Reply]) -> Iterator[Failure]:
         for answer in self.reads(replies):
@@ -72,6 +116,20 @@ ERROR = "(error)"
 """The label of a sample that has no answer."""
 
 
+_AND = " + "
+
+
+def label_of_calls(intents: Iterable[str]) -> str:
+    return _AND.join(sorted(intents)) or NO_CALL
+
+
+def calls_in(label: str | None) -> list[str]:
+    """The calls that a label stands for."""
+    if label is None or label in (NO_CALL, INVALID, CLARIFY, ERROR):
+        return []
+    return label.split(_AND)
+
+
 class Verdict(NamedTuple):
     """It is what a baseline keeps of an answer, and all that the rates and counts need."""
 
@@ -81,30 +139,31 @@ class Verdict(NamedTuple):
     tolerated: bool = False
     fallback: bool = False
     deferred: tuple[str, ...] = ()
-    wrong: tuple[str, ...] = ()
-    """The parts of the answer that failed a check, each as `CHECK: PART`, sorted."""
+    wrong: tuple[Problem, ...] = ()
+    """The parts of the answer that failed a check, sorted."""
 
     @property
     def errored(self) -> bool:
         return "error" in self.failed
 
     @property
-    def problems(self) -> frozenset[str]:
-        """The failed checks, and whatever else is a regression when it is new."""
-        return _problems(self)
+    def problems(self) -> frozenset[Problem]:
+        found = {*map(Problem, self.failed), *self.wrong, *(Problem("deferred", slot) for slot in self.deferred)}
+        return frozenset(found | {FALLBACK} if self.fallback else found)
+
+    @property
+    def is_clean(self) -> bool:
+        return not (self.failed or self.deferred or self.fallback)
+
+    def renamed(self, names: Mapping[str, str]) -> "Verdict":
+        """With the new name of each label or tool that has one."""
+        calls = [names.get(call, call) for call in calls_in(self.label)]
+        wrong = [part._replace(tool=names.get(part.tool, part.tool)) for part in self.wrong]
+        return self._replace(label=label_of_calls(calls) if calls else self.label, wrong=tuple(sorted(wrong)))
 
 
-def check_of(problem: str) -> str:
-    return problem.partition(": ")[0]
-
-
-@lru_cache(maxsize=4096)
-def _problems(verdict: Verdict) -> frozenset[str]:
-    problems = {*verdict.failed, *verdict.wrong}
-    problems.update(f"deferred {slot}" for slot in verdict.deferred)
-    if verdict.fallback:
-        problems.add("fallback")
-    return frozenset(problems)
+Verdicts = tuple[Verdict, ...]
+"""One for each sample of a case."""
 
 
 # What is found about a suite as a whole: by a gate, by the held-out check, or by the lint
@@ -137,8 +196,6 @@ class GateResult(NamedTuple):
     without_cases: str | None = None
     """The summary for a sealed suite, if this one names cases or slices."""
     gate: Gate | None = None
-    failed_slices: Mapping[str, Sequence[str]] = {}
-    """The values of the gate's `each` in which it fails, with the cases that count against each."""
     cases: Sequence[str] = ()
     """The ids of the cases that its summary counts, or that count against its figure."""
 
@@ -149,6 +206,22 @@ class GateResult(NamedTuple):
     @property
     def message(self) -> str:
         return "\n".join([self.summary, *self.details, *map(str, self.hints)])
+
+
+class Term(NamedTuple):
+    """One thing that a contract holds a router to. To give it up takes a reason."""
+
+    kind: str
+    name: str = ""
+
+
+class Terms(NamedTuple):
+    """What a suite asks of one case, beside its gates."""
+
+    demands: frozenset[Term]
+    labels: frozenset[str] | None = None
+    """Those that pass. None if any label does."""
+    extra_calls: frozenset[str] = frozenset()
 
 
 class Leak(NamedTuple):

@@ -2,6 +2,7 @@
 
 import json
 import re
+import shlex
 from collections.abc import Iterable, Sequence
 from itertools import groupby
 from typing import NamedTuple
@@ -76,3 +77,10 @@ def joined(between: str, parts: Iterable[Iterable[Piece]]) -> list[Piece]:
     for part in parts:
         pieces += [Piece(between), *part]
     return pieces[1:]
+
+
+def quoted(word: str) -> str:
+    """shlex would quote any letter outside ASCII, in a way that cmd.exe does not understand."""
+    if re.fullmatch(r"[\w./-]+", word):
+        return word
+    return shlex.quote(word)

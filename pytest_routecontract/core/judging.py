@@ -27,18 +27,14 @@ def observe(suite: AnySuite, case_id: str, sample: Sample, repeat: int = 0, *, e
 
 def _checked(suite: AnySuite, case: Case, replies: Sequence[Reply]) -> tuple[Verdict, Sequence[Failure]]:
     failures: list[Failure] = []
-    wrong_parts = set()
     for check in suite.checks:
-        if not check.applies(case):
-            continue
-        for failure in check.failures(case, replies):
-            failures.append(failure)
-            if check.itemized and failure.word is not None:
-                wrong_parts.add(f"{failure.check}: {failure.word}")
+        if check.applies(case):
+            failures += check.failures(case, replies)
 
     verdict = suite.verdict(case, replies, tuple(sorted({failure.check for failure in failures})))
-    if wrong_parts:
-        verdict = verdict._replace(wrong=tuple(sorted(wrong_parts)))
+    wrong = {failure.problem for failure in failures if failure.problem}
+    if wrong:
+        verdict = verdict._replace(wrong=tuple(sorted(wrong)))
     return verdict, tuple(dict.fromkeys(failures))
 
 

@@ -10,6 +10,7 @@ from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from dataclasses import dataclass
 from enum import Enum
 from functools import cached_property, partial
+from itertools import chain
 from typing import Any, Literal, NamedTuple
 
 from .answers import Reply, Usage
@@ -39,7 +40,6 @@ class Unit(Enum):
     RATE = "a share of the cases"
     SCORE = "another figure from 0 to 1"
     CASES = "a number of cases"
-    FAILURES = "the number of cases that fail one check"
     MILLISECONDS = "a time"
     NUMBER = "any number"
 
@@ -58,6 +58,9 @@ class Results:
     observations: Sequence[Sequence[Observation]] = ()
     related: Mapping[str, Sequence[Verdict]] = dataclasses.field(default_factory=dict)
     """By id, the verdicts of the whole run, where a case finds its variants and a variant its original."""
+
+    extra: Sequence[Observation] = ()
+    """The samples that were taken only to tell a change from noise. They count in nothing but the requests."""
 
     @cached_property
     def by_verdicts(self) -> Mapping[tuple[Verdict, ...], Sequence[Case]]:
@@ -128,8 +131,8 @@ class Metric:
     """For a count or a rate, the verdicts that it counts."""
     statistic: Callable[[Sequence[float]], float] | None = None
     """For a figure that is no mean over the cases, how it comes from the values of all the calls."""
-    check: str | None = None
-    """The check whose pass rate it is."""
+    stays: bool = False
+    """Whether the before-and-after table shows it even if it did not move."""
     variant: str | None = None
     """As one of a suite's totals, it counts these variants in place of the cases as written."""
     reads_variants: bool = False
@@ -253,7 +256,7 @@ def _retried(results: Results) -> Measure:
 
 def total_requests(results: Results) -> Requests | None:
     """None for a router that has no `replay`."""
-    counts = [one.sample.requests for case in results.observations for one in case if one.sample.requests]
+    counts = [one.sample.requests for one in chain(*results.observations, results.extra) if one.sample.requests]
     return Requests.total(counts) if counts else None
 
 
@@ -266,7 +269,7 @@ def _requests(which: str, **keys: Any) -> Metric:
 
 
 def _one_sample(results: Results) -> str | None:
-    if 1 in map(len, results.verdicts):
+    if max(map(len, results.verdicts)) == 1:
         return "one sample of a case cannot show it. Add --route-repeats"
     return None
 

@@ -106,8 +106,8 @@ class MetricReference(Model):
 class Noise(Model):
     """How a router is recorded and judged whose answers differ from call to call."""
 
-    repeats: int = Field(3, ge=2, le=1000)
-    """The samples of each case that a recording takes."""
+    repeats: int | None = Field(None, ge=2, le=1000)
+    """The samples of each case that a recording takes. By default 5, and more in a large suite."""
     drift: float = Field(0.0, ge=0, lt=1)
     """A fall in the pass rate that is no regression."""
 

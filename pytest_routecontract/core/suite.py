@@ -9,7 +9,7 @@ from typing import Any, ClassVar, Generic, Literal, NamedTuple, TypeVar
 
 from .answers import Answer, Reply
 from .cases import Case
-from .checks import Check, GateResult, HeldoutResult, Verdict, check_of, valid_answers
+from .checks import Check, GateResult, HeldoutResult, Problem, Term, Terms, Verdict, valid_answers
 from .describe import describe_answer
 from .english import Piece, marked
 from .errors import Place
@@ -172,17 +172,14 @@ class Suite(ABC, Generic[_S, _C]):
         """The baselines that are stored for this suite, by router."""
         return {path.stem.rpartition(".")[2]: path for path in baselines_of(self.path)}
 
-    def problems(self, verdict: Verdict) -> frozenset[str]:
-        """One verdict is no worse than another if the other has each of these, by `has_problem`."""
-        return verdict.problems
+    def new_problems(self, old: Verdict, new: Verdict) -> frozenset[Problem]:
+        """Those that make one answer to a case worse than another."""
+        return new.problems - old.problems
 
-    def has_problem(self, verdict: Verdict, problem: str) -> bool:
-        """Whether the verdict has this problem, or one that is as bad."""
-        if problem in verdict.problems:
-            return True
-        # A check that failed with no part named failed in all of them.
-        check = check_of(problem)
-        return check in verdict.failed and check not in map(check_of, verdict.wrong)
+    def terms(self, case: _C) -> Terms:
+        # A harmful check applies wherever a tool is mutating, and that is a term of its own.
+        checks = [check for check in self.checks if check.applies(case) and not check.harmful]
+        return Terms(frozenset(Term("check", check.name) for check in checks))
 
     # Describing cases and answers
 

@@ -64,22 +64,18 @@ def _invalid(case: PhrasingCase, phrase: Phrase) -> Reasons:
 # Metrics
 
 
-_NOT_THE_MODELS = ("invalid", "error", "fallback")
-"""With any of these, there is no text that the model wrote."""
-
-
 def _metrics(checks: Iterable[Check]) -> Iterator[Metric]:
     unlisted = {"shown": never, "verbose": False}
     yield rate("pass_rate", "passed by the model", _model_passed, is_total=True)
     yield count("model_passes", "passed by the model", _model_passed, better="higher", **unlisted)
-    yield count("fallback_passes", "passed by a fallback", lambda verdict: not verdict.failed and verdict.fallback)
-    yield count("failures", "failed", lambda verdict: bool(verdict.failed))
+    yield count("fallback_passes", "passed by a fallback", _fallback_passed, stays=True)
+    yield count("failures", "failed", lambda verdict: bool(verdict.failed), stays=True)
     for check in checks:
         name = check.name
         if name == "invalid":
             continue
-        yield count(name, name, fails(name), applies=check.applies, unit=Unit.FAILURES, nested=True)
-        yield rate(f"{name}_pass_rate", name, partial(_passed, name), applies=check.applies, check=name, **unlisted)
+        yield count(name, name, fails(name), applies=check.applies, **unlisted)
+        yield rate(f"{name}_pass_rate", f"passed {name}", partial(_passed, name), applies=check.applies)
     yield fallbacks(**unlisted)
     yield Metric(
         "distinct_texts",
@@ -88,13 +84,14 @@ def _metrics(checks: Iterable[Check]) -> Iterator[Metric]:
         unit=Unit.CASES,
         better="higher",
         shown=lambda measure, others: measure.of > 1,
+        stays=True,
     )
 
 
 def _distinct_texts(results: Results) -> Measure:
     """Of one sample a case, so that repeats cannot raise it."""
     firsts = [samples[0] for samples in results.observations]
-    own = [first for first in firsts if first.verdict.problems.isdisjoint(_NOT_THE_MODELS)]
+    own = [first for first in firsts if _is_the_models(first.verdict)]
     texts, repeating = set(), []
     for sample in own:
         essence = Text(cast(Phrase, sample.replies[0].answer).text).essence
@@ -110,4 +107,13 @@ def _model_passed(verdict: Verdict) -> bool:
 
 def _passed(check: str, verdict: Verdict) -> bool:
     """A canned text passes every check, so it must not raise any check's rate."""
-    return verdict.problems.isdisjoint((check, *_NOT_THE_MODELS))
+    return _is_the_models(verdict) and check not in verdict.failed
+
+
+def _fallback_passed(verdict: Verdict) -> bool:
+    return not verdict.failed and verdict.fallback
+
+
+def _is_the_models(verdict: Verdict) -> bool:
+    """Whether there is a text that the model wrote."""
+    return not (verdict.fallback or verdict.errored or "invalid" in verdict.failed)

@@ -11,12 +11,14 @@ from typing import TypeVar
 import pytest
 
 from ..core.suite import AnySuite
+from ..ratchet.baseline import Baseline
 from ..ratchet.policy import Options
 from ..suites.load import load_suite
 
 _T = TypeVar("_T")
 
 _SUITES = pytest.StashKey[dict[Path, AnySuite]]()
+_BASELINES = pytest.StashKey[dict[Path, dict[str, Baseline | None]]]()
 
 
 def options(config: pytest.Config) -> Options:
@@ -30,6 +32,11 @@ def suite_at(config: pytest.Config, path: Path) -> AnySuite:
     if path not in suites:
         suites[path] = load_suite(path)
     return suites[path]
+
+
+def baselines_read(config: pytest.Config, suite: AnySuite) -> dict[str, Baseline | None]:
+    """By router, those that this process has read."""
+    return config.stash.setdefault(_BASELINES, {}).setdefault(suite.path, {})
 
 
 def registered(config: pytest.Config, name: str, make: Callable[[pytest.Config], _T]) -> _T:

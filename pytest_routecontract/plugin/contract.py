@@ -5,14 +5,13 @@ from __future__ import annotations
 import json
 import operator
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
-from dataclasses import replace
 from functools import cached_property, partial
 from typing import TYPE_CHECKING, Any, NamedTuple
 
 import pytest
 
 from ..core.cases import Case
-from ..core.checks import Failure, HeldoutResult, Leak, Verdict
+from ..core.checks import Failure, HeldoutResult, Leak, Problem, Verdict
 from ..core.judging import observe
 from ..core.metrics import Unit
 from ..core.observations import Observation, Sample
@@ -20,11 +19,11 @@ from ..core.spec import fixture_of
 from ..core.suite import AnySuite
 from ..ratchet.baseline import read_baseline
 from ..ratchet.policy import Policy
-from ..ratchet.sampling import SamplingPlan
+from ..ratchet.sampling import further_passes, samples_wanted
 from ..ratchet.status import CaseResult, Status
 from ..report.observations import sample_from_json, sample_to_json
 from ..running.sampler import InBatches, InThreads, Sampler, Upcoming, side_by_side
-from . import compat, options, registered
+from . import baselines_read, compat, options, registered
 
 if TYPE_CHECKING:
     from ..models.replay import Replayer
@@ -46,7 +45,8 @@ class Contract:
         self.suite = suite
         self.router = router
         self.hooks = file.ihook
-        self.policy = Policy(suite, router, read_baseline(suite.baseline_path(router), suite), options=options(config))
+        stored = baselines_read(config, suite)[router] = read_baseline(suite.baseline_path(router), suite)
+        self.policy = Policy(suite, router, stored, options(config))
         self._file = file
         self._fixture = fixture_of(router)
         self._other_fixtures = suite.other_fixtures
@@ -55,9 +55,12 @@ class Contract:
         self._in_one_test = in_one_test
 
         self._among_workers = (compat.worker_count(config) or 1) > 1
-        self._repeats = self.policy.repeats(config.option.route_repeats)
+        self._repeats: int = config.option.route_repeats
+        if self.policy.options.recording:
+            self._repeats = max(self._repeats, self.policy.repeats())
         self._threads: int = 1 if self._other_fixtures else config.option.route_concurrency
-        self._plan = SamplingPlan()
+        self._judged: dict[str, CaseResult] = {}
+        """The cases of a noisy router, which its last test may sample again."""
         self._sampler: Sampler | None = None
         self._prefetcher: InBatches | InThreads | None = None
         self.stopped_at: tuple[pytest.Item, str] | None = None
@@ -65,7 +68,7 @@ class Contract:
 
         self.last_test: LastTest | None = None
         """Only a noisy router has anything to do in its last test."""
-        if self.policy.noisy:
+        if self.policy.stored and self.policy.start.noisy:
             self.last_test = registered(config, "last-test", LastTest)
         self.replayer: Replayer | None = None
         if self._fixture in suite.spec.replay:
@@ -84,7 +87,9 @@ class Contract:
         else:
             samples = [sampler.sample(case, number) for number in range(self._repeats)]
         observed = [self.observation(case_id, repeat, sample) for repeat, sample in enumerate(samples)]
-        self._plan.complete(self.policy, observed, partial(self._extra_observation, case_id))
+        while (wanted := samples_wanted(self.policy, observed)) > len(observed):
+            numbers = [(case_id, number) for number in range(len(observed), wanted)]
+            observed += self._further(numbers, extra=not self.policy.options.recording)
         return observed
 
     def observation(self, case_id: str, repeat: int, sample: Sample, *, extra: bool = False) -> Observation:
@@ -97,7 +102,10 @@ class Contract:
         return self._sampler.redacted(observation)
 
     def judge(self, observations: list[Observation]) -> CaseResult:
-        return self._plan.judge(self.policy, observations)
+        case = self.policy.start.judge(observations[0].case, observations)
+        if self.last_test:
+            self._judged[case.id] = case
+        return case
 
     def take_exception(self, case_id: str) -> Exception | None:
         """What the router raised on this case, if anything."""
@@ -137,11 +145,9 @@ class Contract:
 
     @cached_property
     def _retries_errors(self) -> bool:
-        records_repeats = self.policy.options.recording and self._repeats > 1
-        return self.policy.noisy or self.policy.noise is not None or records_repeats
+        return self.policy.start.noisy or (self.policy.options.recording and self._repeats > 1)
 
     def _start(self, sampler: Sampler, first_case: Case) -> None:
-        self.policy = replace(self.policy, settings=sampler.settings)
         is_timed = self._has_latency_gate()
         if self._threads > 1:
             self._prefetcher = InThreads(self._upcoming(), self._repeats, self._threads, lasting=self._lasting)
@@ -179,23 +185,21 @@ class Contract:
         """The router's last test samples its cases again if need be, while the router's fixture is still alive."""
         if self.last_test is None or not self.last_test.is_last(item):
             return payload
-        resampled = self._plan.finish(self.policy, self._another_pass)
+        cases, self._judged = self._judged.values(), {}
+        if self.policy.accepting or any(self.policy.blocks(case.status) for case in cases):
+            return payload
+        resampled = further_passes(self.policy, {case.id: case.samples for case in cases if case.before}, self._further)
         return payload._replace(resampled=resampled, used=[*payload.used, *self._take_used(resampled)])
 
-    def _extra_observation(self, case_id: str, number: int) -> Observation:
-        self._restart_timeout()
-        return self.observation(case_id, number, self._extra_sample(case_id, number), extra=True)
-
-    def _another_pass(self, numbers: Mapping[str, int]) -> Iterator[Observation]:
-        jobs = [partial(self._extra_sample, case_id, number) for case_id, number in numbers.items()]
-        self._restart_timeout()
-        for (case_id, number), sample in zip(numbers.items(), side_by_side(jobs, self._threads), strict=True):
-            self._restart_timeout()
-            yield self.observation(case_id, number, sample, extra=True)
-
-    def _extra_sample(self, case_id: str, number: int) -> Sample:
+    def _further(self, numbers: Sequence[tuple[str, int]], *, extra: bool = True) -> Iterator[Observation]:
+        """A sample for each pair of a case's id and a number."""
         assert self._sampler is not None
-        return self._sampler.sample(self.suite.cases[case_id], number, extra=True)
+        cases = self.suite.cases
+        jobs = [partial(self._sampler.sample, cases[case_id], number, extra=extra) for case_id, number in numbers]
+        self._restart_timeout()
+        for (case_id, number), sample in zip(numbers, side_by_side(jobs, min(self._threads, len(jobs))), strict=True):
+            self._restart_timeout()
+            yield self.observation(case_id, number, sample, extra=extra)
 
     def _restart_timeout(self) -> None:
         if self.last_test:
@@ -313,6 +317,7 @@ def _packed_observation(suite: AnySuite, observation: Observation, sent_tools: s
 
 def _unpacked_observation(suite: AnySuite, fields: dict[str, Any]) -> Observation:
     fields["sample"] = sample_from_json(suite, fields["sample"])
-    fields["verdict"] = Verdict._make(tuple(part) if isinstance(part, list) else part for part in fields["verdict"])
-    fields["failures"] = [Failure(*failure) for failure in fields["failures"]]
+    verdict = Verdict._make(tuple(part) if isinstance(part, list) else part for part in fields["verdict"])
+    fields["verdict"] = verdict._replace(wrong=tuple(map(Problem._make, verdict.wrong)))
+    fields["failures"] = [Failure._make([*told, part and Problem(*part)]) for *told, part in fields["failures"]]
     return Observation(**fields)

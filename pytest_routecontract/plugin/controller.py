@@ -23,19 +23,20 @@ from ..core.secrets import redact
 from ..core.suite import AnySuite
 from ..ratchet.run import ObservedSuite, Selection
 from ..ratchet.score import SuiteScore
+from ..report.document import Document, build
 from ..report.formatting import encodable, printable, printable_lines
-from ..report.ratchet import result_of_orphan, results_of_run
+from ..report.suite import SuiteReport
 from ..report.terminal import summary
-from ..report.view import SuiteView, View, view_of
-from . import compat, options, suite_at
+from . import baselines_read, compat, options, suite_at
 from .collection import item_class
 from .contract import Payload
 from .items import PAYLOAD
 from .selection import from_root, paths_of, selection_of
 
 if TYPE_CHECKING:
-    from ..base.changes import BaseComparison
     from ..base.git import Commit
+    from ..ratchet.branch import BaseComparison
+    from ..report.base import BaseReport
     from ..report.folder import ReportFolder
 
 _COLOURS = {"bad": {"red": True}, "warning": {"yellow": True}, "good": {"green": True}, "plain": {}}
@@ -54,7 +55,7 @@ class Controller:
         self._untested_problems = 0
         """Those that no failed test stands for."""
         self._concluding = False
-        self._view: View | None = None
+        self._document: Document | None = None
         self._to_rerun: list[str] = []
         self._has_written = False
         try:
@@ -86,7 +87,7 @@ class Controller:
 
         if file not in self._runs:
             suite = suite_at(self._config, from_root(self._config, report.location[0]))
-            self._runs[file] = ObservedSuite(suite)
+            self._runs[file] = ObservedSuite(suite, baselines=baselines_read(self._config, suite))
         run = self._runs[file]
         if isinstance(payload, str):
             payload = Payload.unpacked(run.suite, payload)  # even if it is dropped, later ones may refer to its tools
@@ -182,19 +183,20 @@ class Controller:
         not_loaded = [file for file, message in not_collected.items() if message]
         selection = selection_of(self._config, left_out, not_loaded, self._base)
         base = self._compare_with_base(list(scores.values()), selection) if is_whole else None
-        view = view_of(list(scores.values()), list(self._problems), selection, base)
+        verbose = self._config.option.verbose > 0
+        document = build(list(scores.values()), list(self._problems), selection, base, verbose=verbose)
 
-        for (file, score), suite_view in zip(scores.items(), view.suites, strict=True):
-            _report_gates(session, file, suite_view)
-            self._to_rerun += _tests_behind_failed_gates(file, score)
-            _offer_to_benchmark(self._config, file, suite_view)
-        if view.base:
-            _report_base(session, view.base)
+        for file, report in zip(scores, document.suites, strict=True):
+            _report_gates(session, file, report)
+            self._to_rerun += _tests_behind_failed_gates(file, report)
+            _offer_to_benchmark(self._config, file, report)
+        if document.base:
+            _report_base(session, document.base)
         if self._folder:
             with self._failing_the_run():
-                self._folder.write(view)
+                self._folder.write(document)
                 self._has_written = True
-        self._view = replace(view, problems=list(self._problems))
+        self._document = replace(document, problems=list(self._problems))
         compat.count_failures(session, self._untested_problems)
 
     def _score(self, *, may_write: bool) -> dict[str, SuiteScore]:
@@ -211,7 +213,7 @@ class Controller:
 
     def _compare_with_base(self, scores: list[SuiteScore], selection: Selection) -> BaseComparison | None:
         if self._base is not None:
-            from ..base.branch import compare_with_base
+            from ..ratchet.branch import compare_with_base
 
             with self._failing_the_run():
                 return compare_with_base(self._base, scores, selection, self._config.option.route_accept)
@@ -253,12 +255,12 @@ class Controller:
 
     @pytest.hookimpl(trylast=True)
     def pytest_terminal_summary(self, terminalreporter: Any) -> None:
-        view = self._view
-        if view is None or not (view.suites or view.base or self._orphans or self._untested_problems):
+        document = self._document
+        if document is None or not (document.suites or document.base or self._orphans or self._untested_problems):
             return
         terminalreporter.section("routecontract")
         width = self._config.get_terminal_writer().fullwidth
-        for line in summary(view, width=width, verbose=self._config.option.verbose > 0):
+        for line in summary(document, width=width, verbose=self._config.option.verbose > 0):
             terminalreporter.line(encodable(line.text, sys.stdout.encoding), **_COLOURS[line.tone])
         if self._has_written:
             terminalreporter.line(printable(f"reports are in {self._config.option.route_report}"))
@@ -304,21 +306,19 @@ def _lost(suite: AnySuite, test_id: str, report: pytest.TestReport) -> Payload:
 # The ratchet, the gates and the base, as tests. They exist only after the last case, so they are never collected.
 
 
-def _report_gates(session: pytest.Session, file: str, view: SuiteView) -> None:
+def _report_gates(session: pytest.Session, file: str, report: SuiteReport) -> None:
     """Passing ones too: that is what clears them from --lf."""
-    compat.count_tests(session, len(view.gates))
-    for gate in view.gates:
+    compat.count_tests(session, len(report.gates))
+    for gate in report.gates:
         lines = [gate.summary, *gate.details]
-        _report_test(session, file, gate.name, gate.status, lines, gate.hints, {view.suite.kind: 1})
+        _report_test(session, file, gate.name, gate.status, lines, gate.hints, {report.suite.kind: 1})
 
 
-def _report_base(session: pytest.Session, base: BaseComparison) -> None:
-    from ..report.base import hints, names
-
+def _report_base(session: pytest.Session, base: BaseReport) -> None:
     if compat.has_tests(session):  # a run that selected nothing keeps the exit status that says so
         compat.count_tests(session, 1)
-    lines = [f"{name}: {why}" for name, one in names(base) for why in one.failures]
-    _report_test(session, "routecontract", "base", "passed" if base.holds else "failed", lines, hints(base), {})
+    lines = [notice.text.removeprefix("FAILED  base: ") for notice in base.failures]
+    _report_test(session, "routecontract", "base", "failed" if lines else "passed", lines, base.hints, {})
 
 
 def _report_test(
@@ -348,12 +348,10 @@ def _report_test(
     hook.pytest_runtest_logfinish(nodeid=nodeid, location=location)
 
 
-def _tests_behind_failed_gates(file: str, score: SuiteScore) -> Iterator[str]:
+def _tests_behind_failed_gates(file: str, report: SuiteReport) -> Iterator[str]:
     """The node ids of the cases that it takes to judge them again."""
-    results = [result for run in score.runs for result in results_of_run(run)]
-    results += [result_of_orphan(score, orphan) for orphan in score.orphans]
-    test_id = item_class(score.suite).test_id
-    for result in results:
+    test_id = item_class(report.suite).test_id
+    for result in report.gates:
         if result.status == "failed":
             for router, case_id in result.needs:
                 yield f"{file}::{router}[{test_id(case_id)}]"
@@ -393,14 +391,15 @@ def _with_each_hint_once(reports: list[pytest.TestReport]) -> list[pytest.TestRe
 # pytest-benchmark gets the latencies that were measured anyway, for its table, its JSON and its comparisons.
 
 
-def _offer_to_benchmark(config: pytest.Config, file: str, view: SuiteView) -> None:
+def _offer_to_benchmark(config: pytest.Config, file: str, report: SuiteReport) -> None:
     # Our summary has the latency already, so it takes a flag. The options do not tell a default from a given value.
     given = *config.invocation_params.args, *config.getini("addopts"), *os.environ.get("PYTEST_ADDOPTS", "").split()
     if not any(str(argument).startswith("--benchmark-") for argument in given):
         return
-    for router in view.answered:
-        if router.latencies:
+    for router in report.answered:
+        results = router.side.results
+        if results.latencies:
             # --benchmark-compare matches by name, and must not match contended timings with quiet ones.
-            name = f"{router.name} (contended)" if router.contended else router.name
-            seconds = [milliseconds / 1000 for milliseconds in router.latencies]
-            compat.add_benchmark(config, f"{file}::{name}", printable(view.suite.name), seconds)
+            name = f"{router.name} (contended)" if results.contended else router.name
+            seconds = [milliseconds / 1000 for milliseconds in results.latencies]
+            compat.add_benchmark(config, f"{file}::{name}", printable(report.suite.name), seconds)

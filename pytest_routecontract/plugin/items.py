@@ -17,9 +17,9 @@ from ..core.errors import InputError, Place, RouterError
 from ..core.observations import Observation, Sample
 from ..core.secrets import redact
 from ..core.suite import AnySuite
-from ..ratchet.hints import ACCEPT, how_to_accept
-from ..ratchet.status import CaseResult, Status, blocks
-from ..report.cases import change, failure_hints, failure_message
+from ..ratchet.hints import ACCEPT
+from ..ratchet.status import CaseResult, Status
+from ..report.cases import change, failure_hints, failure_message, telling_sample
 from ..report.formatting import clip, printable, printable_lines
 from ..running.sampler import failed_sample
 from .contract import Contract, Payload
@@ -133,23 +133,21 @@ class CaseItem(pytest.Function):
     def _judged(self, observations: list[Observation], exception: BaseException | None) -> Result:
         case = self.contract.judge(observations)
         payload = self.contract.payload(observations, case.status)
-        verdicts = case.verdicts
+        verdicts = [one.verdict for one in observations if not one.extra]
         missed = any(verdict.failed for verdict in verdicts)
-        if blocks(self.contract.policy, case.status) or (missed and self.config.getoption("runxfail", False)):
+        if self.contract.policy.blocks(case.status) or (missed and self.config.getoption("runxfail", False)):
             return self._failed(case, payload, exception)
         if missed:
             return Result("xfailed", clip(f"{case.status.value}: {change(self.contract.suite, case)}", 200), payload)
-        if case.status is Status.FLAKY:
-            return Result("passed", "PASSED (flaky)", payload)
         if any(verdict.fallback for verdict in verdicts):
             return Result("passed", "FALLBACK", payload)
-        if case.status is Status.IMPROVED:
-            return Result("passed", "PASSED (improved)", payload)
+        if case.status is not Status.PASSED:
+            return Result("passed", f"PASSED ({case.status.value})", payload)
         return Result("passed", "", payload)
 
     def _failed(self, case: CaseResult, payload: Payload, exception: BaseException | None) -> Result:
-        suite, worst = self.contract.suite, case.worst
-        hints = failure_hints(suite, case, how_to_accept(self.contract.policy))
+        suite, worst = self.contract.suite, telling_sample(self.contract.suite, case)
+        hints = failure_hints(self.contract.policy, case)
         message = failure_message(suite, case, hints)
         if worst.sample.traceback and self.config.getoption("tbstyle", None) not in ("no", "line"):
             message += f"\n\n{printable_lines(worst.sample.traceback).rstrip()}"

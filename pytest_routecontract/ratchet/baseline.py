@@ -4,15 +4,13 @@ import json
 from collections import Counter
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
 from pathlib import Path
-from typing import Annotated, Any, NamedTuple
+from typing import Annotated, Any
 
 from pydantic import (
     ConfigDict,
     Field,
     FiniteFloat,
-    NonNegativeFloat,
     PositiveInt,
     TypeAdapter,
     ValidationError,
@@ -20,71 +18,27 @@ from pydantic import (
 )
 from typing_extensions import Required, TypedDict
 
-from ..core.checks import Verdict
+from ..core.checks import Problem, Verdict
 from ..core.errors import InputError, Place
 from ..core.files import parse_json_lines, reading
 from ..core.suite import AnySuite
 from .migrations import migrate_baseline
+from .side import CaseFigures, FigureKey, Seal, Side
 
-VERSION = 3
+VERSION = 4
+"""It adds the key `wording` to a case's entry."""
 
 _RESTORE = "Restore the file from version control, or mend that line."
 
 
-class Line(NamedTuple):
-    """One case in a baseline: a verdict for each sample."""
-
-    verdicts: tuple[Verdict, ...]
-    reason: str | None = None
-
-    @property
-    def problems(self) -> frozenset[str]:
-        return frozenset().union(*[verdict.problems for verdict in self.verdicts])
-
-
-class CaseFigures(NamedTuple):
-    """What one case measured, for the gates that ratchet a figure such as a cost."""
-
-    input: str
-    """A digest of the input that it was measured on. Empty if the values are a share of a whole slice's figure."""
-    values: Mapping[str, tuple[float, ...]]
-    """By metric, a value for each sample."""
-
-
-class Seal(NamedTuple):
-    """What stands in for the lines of a sealed suite."""
-
-    digest: str
-    repeats: PositiveInt
-    totals: Mapping[str, tuple[NonNegativeFloat, NonNegativeFloat]]
-    """For each ratcheted metric, the count of one pass over the set: its mean and its variance."""
-
-
 @dataclass(frozen=True)
-class Baseline:
-    settings: Mapping[str, Any] = field(default_factory=dict)
-    lines: Mapping[str, Line] = field(default_factory=dict)
-    seal: Seal | None = None
+class Baseline(Side):
     reason: str | None = None
-    figures: Mapping[str, CaseFigures] = field(default_factory=dict)
-    """By case id."""
+    """Why the whole of it was last accepted."""
     fingerprints: Mapping[str, str] = field(default_factory=dict)
-    """By case id. With these, a case whose id comes from its text keeps that id through a harmless edit."""
-    tools: tuple[str, ...] = ()
-    """Those that the router's requests offered, and that the suite does not list. A later run can tell a new one."""
-
-    @cached_property
-    def verdicts(self) -> Mapping[str, Sequence[Verdict]]:
-        """Those of each line, by case id."""
-        return {case_id: line.verdicts for case_id, line in self.lines.items()}
-
-    @cached_property
-    def repeats(self) -> int:
-        """The commonest number of samples in a line."""
-        if self.seal:
-            return self.seal.repeats
-        sizes = Counter(len(line.verdicts) for line in self.lines.values())
-        return max(sizes, key=lambda number: (sizes[number], number), default=1)
+    """By case id. With these, a case whose id comes from its text keeps that id when the text is corrected."""
+    wordings: Mapping[str, str] = field(default_factory=dict)
+    """By case id, the text that its variants were made from. So they stay the same, too."""
 
 
 # Reading
@@ -118,6 +72,7 @@ class _Case(TypedDict, total=False):
     answers: Required[Annotated[list[_Answer], Field(min_length=1)]]
     reason: str
     case: str
+    wording: str
     input: str
     figures: dict[str, Annotated[tuple[FiniteFloat, ...], Field(min_length=1)]]
 
@@ -146,33 +101,45 @@ def parse_baseline(content: bytes, path: Path, suite: AnySuite) -> Baseline:
         migrate_baseline(suite, header, [record for _, record in records[1:]])
     except (KeyError, TypeError, ValueError, AttributeError):
         raise InputError(path, f"this baseline is damaged. {_RESTORE}") from None
-    return _baseline(_validated(TypeAdapter(_Header), header, place), records[1:])
+    return _baseline(suite, path, _validated(TypeAdapter(_Header), header, place), records[1:])
 
 
-def _baseline(header: _Header, records: Sequence[tuple[Place, dict[str, Any]]]) -> Baseline:
-    lines: dict[str, Line] = {}
-    figures: dict[str, CaseFigures] = {}
-    fingerprints: dict[str, str] = {}
+def _baseline(
+    suite: AnySuite, path: Path, header: _Header, records: Sequence[tuple[Place, dict[str, Any]]]
+) -> Baseline:
+    entries: dict[str, Any] = {}
     adapter = TypeAdapter(_Case)
     for place, record in records:
-        case = _validated(adapter, _with_answers(record), place)
-        case_id = case["id"]
-        if case_id in lines:
-            raise InputError(place, f"the case {case_id!r} has two lines, as after a merge. Keep one.")
-        lines[case_id] = Line(tuple(_verdicts(case["answers"])), case.get("reason"))
-        if "figures" in case:
-            figures[case_id] = CaseFigures(case.get("input", ""), case["figures"])
-        if "case" in case:
-            fingerprints[case_id] = case["case"]
+        entry = _validated(adapter, _with_answers(record), place)
+        if entry["id"] in entries:
+            raise InputError(place, f"the case {entry['id']!r} has two entries, as after a merge. Keep one.")
+        entries[entry["id"]] = entry
+
+    def by_id(key: str) -> dict[str, Any]:
+        return {case_id: entry[key] for case_id, entry in entries.items() if key in entry}
+
     return Baseline(
+        suite,
+        router_of(path),
+        verdicts={case_id: tuple(_verdicts(answers)) for case_id, answers in by_id("answers").items()},
         settings=header.get("settings", {}),
-        lines=lines,
+        figures={case_id: _figures(entries[case_id]) for case_id in by_id("figures")},
         seal=header.get("sealed"),
-        reason=header.get("reason"),
-        figures=figures,
-        fingerprints=fingerprints,
         tools=header.get("tools", ()),
+        reasons=by_id("reason"),
+        reason=header.get("reason"),
+        fingerprints=by_id("case"),
+        wordings=by_id("wording"),
     )
+
+
+def router_of(baseline: Path) -> str:
+    return baseline.stem.rpartition(".")[2]
+
+
+def _figures(entry: _Case) -> CaseFigures:
+    values = {FigureKey(*key.split(" in stage ", 1)): values for key, values in entry["figures"].items()}
+    return CaseFigures(entry.get("input", ""), values)
 
 
 def _with_answers(record: dict[str, Any]) -> dict[str, Any]:
@@ -196,7 +163,25 @@ def _validated(adapter: TypeAdapter[Any], record: object, place: Place) -> Any:
 def _verdicts(answers: list[Any]) -> Iterator[Verdict]:
     for answer in answers:
         count = answer.pop("count", 1)
-        yield from [Verdict(**answer)] * count
+        wrong = tuple(sorted(map(_read_problem, answer.pop("wrong", ()))))
+        yield from [Verdict(**answer, wrong=wrong)] * count
+
+
+# A wrong part is stored as `intent: missing pay#2`, or as `slots: pay#2.amount`.
+
+
+def _read_problem(text: str) -> Problem:
+    check, _, rest = text.partition(": ")
+    if check == "intent":
+        part, _, title = rest.partition(" ")
+        return Problem.of_call(check, part, title)
+    return Problem.of_argument(check, rest)
+
+
+def _written_problem(problem: Problem) -> str:
+    if problem.check == "intent":
+        return f"intent: {problem.part} {problem.title}"
+    return f"{problem.check}: {problem.path}"
 
 
 # Writing
@@ -204,38 +189,49 @@ def _verdicts(answers: list[Any]) -> Iterator[Verdict]:
 
 def render_baseline(baseline: Baseline) -> bytes:
     records = [_header_record(baseline)]
-    records += [_case_record(baseline, case_id) for case_id in sorted(baseline.lines)]
+    records += [_case_record(baseline, case_id) for case_id in sorted(baseline.verdicts)]
     # Git cannot merge changes to lines that touch, so a blank line parts the records.
     text = "\n\n".join(json.dumps(record, ensure_ascii=False) for record in records)
     return f"{text}\n".encode(errors="backslashreplace")
 
 
 def _header_record(baseline: Baseline) -> dict[str, Any]:
-    header = {"version": VERSION, "settings": dict(sorted(baseline.settings.items()))}
+    # A header that changes for no reason could conflict with another branch's.
+    header = {
+        "version": VERSION if baseline.wordings else 3,
+        "settings": dict(sorted((baseline.settings or {}).items())),
+    }
     return header | _if_set(
         tools=baseline.tools, sealed=baseline.seal and baseline.seal._asdict(), reason=baseline.reason
     )
 
 
 def _case_record(baseline: Baseline, case_id: str) -> dict[str, Any]:
-    line, figures = baseline.lines[case_id], baseline.figures.get(case_id)
+    verdicts, figures = baseline.verdicts[case_id], baseline.figures.get(case_id)
     record: dict[str, Any] = {"id": case_id}
-    if len(line.verdicts) == 1:
-        record |= _answer_record(line.verdicts[0])
+    if len(verdicts) == 1:
+        record |= _answer_record(verdicts[0])
     else:
-        commonest_first = sorted(Counter(line.verdicts).items(), key=lambda pair: (-pair[1], repr(pair[0])))
+        commonest_first = sorted(Counter(verdicts).items(), key=lambda pair: (-pair[1], repr(pair[0])))
         record["answers"] = [{"count": count, **_answer_record(verdict)} for verdict, count in commonest_first]
-    record |= _if_set(reason=line.reason, case=baseline.fingerprints.get(case_id))
+
+    record |= _if_set(
+        reason=baseline.reasons.get(case_id),
+        case=baseline.fingerprints.get(case_id),
+        wording=baseline.wordings.get(case_id),
+    )
     if figures:
-        record |= {"input": figures.input, "figures": dict(sorted(figures.values.items()))}
+        record["input"] = figures.input
+        record["figures"] = {str(key): figures.values[key] for key in sorted(figures.values, key=str)}
     return record
 
 
 def _answer_record(verdict: Verdict) -> dict[str, Any]:
     record: dict[str, Any] = {} if verdict.label is None else {"label": verdict.label}
     record["failed"] = verdict.failed
+    wrong = sorted(map(_written_problem, verdict.wrong))
     return record | _if_set(
-        wrong=verdict.wrong, tolerated=verdict.tolerated, fallback=verdict.fallback, deferred=verdict.deferred
+        wrong=wrong, tolerated=verdict.tolerated, fallback=verdict.fallback, deferred=verdict.deferred
     )
 
 

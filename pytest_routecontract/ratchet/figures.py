@@ -1,95 +1,115 @@
-"""Ratcheting what verdicts do not tell: a latency, a cost, or a user's own mean.
+"""The figures that gates with `ratchet: true` hold: an accuracy in a slice, a latency, a cost, or a user's own mean.
 
-Each case's line holds its own values, and two runs are compared on the cases that both have with the same input. So a
-case that is added, edited or merged in cannot move a figure.
+What verdicts do not tell, each case's entry holds itself. Two sides are compared on the cases that both have, so a case
+that is added or merged in cannot move a figure.
 """
 
 import math
 from bisect import bisect_right
-from collections.abc import Iterator, Mapping, Sequence
-from dataclasses import replace
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from statistics import NormalDist, fmean, variance
 from typing import NamedTuple
 
-from ..core.metrics import Metric, Results, Unit, percentile
+from ..core.metrics import Measure, Metric, Results, Unit, percentile
 from ..core.spec import Gate
-from .baseline import Baseline, CaseFigures
 from .digests import input_digest
 from .noise import SUITE_ALPHA, Stratum, fisher
-from .policy import Policy
-from .slices import Slice, in_stage, slices_of
-from .status import CaseResult, Status, results_of
+from .side import CaseFigures, FigureKey, Side
+from .slices import Slice, in_stage, measures_of, slices_of
+from .trends import totals_of, trend
 
-_ROUNDING = 1e-9
-
-
-class Figure(NamedTuple):
-    """A metric's value over many cases, with what it takes to judge its noise."""
-
-    value: float
-    cases: int
-    repeats: int = 1
-    variance: float = 0.0
-    """Of the value, from one pass over the cases to the next."""
-    times: tuple[float, ...] = ()
-    """For a latency, the calls' times in milliseconds, sorted."""
+ROUNDING = 1e-9
 
 
-class RatchetedFigure(NamedTuple):
-    """One slice of one gate."""
+class Move(NamedTuple):
+    """One slice of one gate, on both sides."""
 
     gate: Gate
     metric: Metric
     slice: Slice
+    before: Measure
+    now: Measure
+    worse: bool
+    """By more than the gate's slack and noise together."""
+    moved: bool = False
+    """For a figure that the entries hold: it has moved by more than noise, either way."""
 
     @property
-    def key(self) -> str:
-        """Its name on a case's line."""
-        if self.slice.stage is None:
-            return self.metric.name
-        return f"{self.metric.name} in stage {self.slice.stage}"
+    def key(self) -> FigureKey:
+        return FigureKey(self.metric.name, self.slice.stage)
 
     @property
     def name(self) -> str:
         scope = [f"{facet} {value}" for facet, value in self.gate.filters]
         if self.gate.each and self.gate.each != "stage":
             scope.append(f"{self.gate.each} {self.slice.name}")
-        return f"{self.key} in {', '.join(scope)}" if scope else self.key
+        return f"{self.key} in {', '.join(scope)}" if scope else str(self.key)
 
 
-class Move(NamedTuple):
-    before: Figure
-    now: Figure
+def moves(before: Side, now: Side, paired: Collection[str], *, noisy: bool) -> Iterator[Move]:
+    """Each that the two sides can be compared on. `paired` has the ids of the cases that count."""
+    for gate in now.ratcheted_gates:
+        metric, parts = now.suite.metrics[gate.metric], slices_of(now, gate)
+        if metric.in_baseline:
+            yield from _moves_of_verdicts(gate, parts, before, now, paired, noisy=noisy)
+        else:
+            yield from filter(None, (_move_of_values(gate, part, before, now) for part in parts))
 
 
-def ratcheted_figures(policy: Policy, cases: Sequence[CaseResult]) -> Iterator[RatchetedFigure]:
-    suite = policy.suite
-    for gate in policy.ratcheted_gates:
-        metric = suite.metrics[gate.metric]
-        if not metric.in_baseline:
-            for part in slices_of(suite, gate, cases):
-                yield RatchetedFigure(gate, metric, part)
+def falls_short(metric: Metric, ours: float, theirs: float, slack: float) -> bool:
+    lead = ours - theirs if metric.better == "higher" else theirs - ours
+    return lead < -slack - ROUNDING * max(abs(theirs), 1)
 
 
-# Measuring
+# What the verdicts tell
 
 
-def measured(policy: Policy, figure: RatchetedFigure, cases: Sequence[CaseResult]) -> dict[str, CaseFigures]:
-    """What each case of the slice measured in this run, by id. Nothing if the run cannot tell, as under xdist."""
-    metric = figure.metric
-    answered = [case for case in cases if case.id in figure.slice.ids and case.status is not Status.ERROR]
-    results = in_stage(results_of(policy, answered), figure.slice.stage, metric)
-    if not results.cases or metric.why_unknown(results):
-        return {}
+def _moves_of_verdicts(
+    gate: Gate, parts: Sequence[Slice], before: Side, now: Side, paired: Collection[str], *, noisy: bool
+) -> Iterator[Move]:
+    suite, metric = now.suite, now.suite.metrics[gate.metric]
 
-    found = {}
-    for case, samples in zip(results.cases, results.observations, strict=True):
-        values = []
-        for sample in samples:
-            values += _values(metric, Results(results.router, [case], [[sample.verdict]], [[sample]]))
-        if values:
-            found[case.id] = CaseFigures(input_digest(case), {figure.key: tuple(values)})
-    return found
+    def ids_in(part: Slice) -> list[str]:
+        results = in_stage(now.results_on(filter(paired.__contains__, part.ids)), part.stage, metric)
+        return [case.id for case in results.cases]
+
+    def measures(side: Side) -> list[Measure | None]:
+        shared = Side(suite, verdicts={case_id: side.verdicts[case_id] for case_id in paired})
+        return measures_of(metric, parts, lambda part: shared.results_on(ids_in(part)))
+
+    for part, was, measure in zip(parts, measures(before), measures(now), strict=True):
+        if was is None or measure is None:
+            continue
+        is_worse = falls_short(metric, measure.value, was.value, gate.slack)
+        if is_worse and noisy:
+            ids = set(ids_in(part))
+            if metric.reads_variants:
+                ids = {one for one in paired if suite.cases[one].variant and suite.cases[one].original.id in ids} or ids
+            # A figure such as macro_f1 is no count, so the suite's first count stands in for it.
+            tested = metric if metric.holds else totals_of(suite)[0]
+            is_worse = trend(tested, before, now, ids, SUITE_ALPHA / len(parts)).worse
+        yield Move(gate, metric, part, was, measure, is_worse)
+
+
+# What each case measures
+
+
+def measured(side: Side) -> dict[str, CaseFigures]:
+    """Of a run, by case id. A figure that it cannot tell, such as a latency under xdist, is left out."""
+    found: dict[str, dict[FigureKey, tuple[float, ...]]] = {}
+    errors = set(side.errors)
+    for gate in side.ratcheted_gates:
+        metric = side.suite.metrics[gate.metric]
+        for part in () if metric.in_baseline else slices_of(side, gate):
+            results = in_stage(side.results_on(one for one in part.ids if one not in errors), part.stage, metric)
+            if not results.cases or metric.why_unknown(results):
+                continue
+            for case, samples in zip(results.cases, results.observations, strict=True):
+                alone = [Results(side.router, [case], [[sample.verdict]], [[sample]]) for sample in samples]
+                values = tuple(value for sample in alone for value in _values(metric, sample))
+                if values:
+                    found.setdefault(case.id, {})[FigureKey(metric.name, part.stage)] = values
+    return {case_id: CaseFigures(input_digest(side.suite.cases[case_id]), found[case_id]) for case_id in found}
 
 
 def _values(metric: Metric, one_sample: Results) -> list[float]:
@@ -100,45 +120,51 @@ def _values(metric: Metric, one_sample: Results) -> list[float]:
     return [float(f"{measure.value:.12g}")] if measure else []
 
 
-def _figure_of(metric: Metric, by_case: Sequence[Sequence[float]]) -> Figure:
-    size, repeats = len(by_case), min(map(len, by_case))
-    if metric.statistic is not None:
-        pooled = sorted(value for values in by_case for value in values)
-        return Figure(metric.statistic(pooled), size, times=tuple(pooled))
-    noise = 0.0
-    if repeats > 1:
-        noise = math.fsum(variance(values) for values in by_case if len(set(values)) > 1) / size**2
-    return Figure(fmean(map(fmean, by_case)), size, repeats, noise)
-
-
-# Comparing
-
-
-def move_of(figure: RatchetedFigure, baseline: Baseline, now: Mapping[str, CaseFigures]) -> Move | None:
-    """The figure in the baseline and now, on the same cases. None if there are none."""
-    key, metric = figure.key, figure.metric
-    now = {case_id: one for case_id, one in now.items() if case_id in figure.slice.ids and key in one.values}
-
-    common = [case_id for case_id, one in now.items() if _has_values(baseline, case_id, key, one.input)]
+def _move_of_values(gate: Gate, part: Slice, before: Side, now: Side) -> Move | None:
+    metric = now.suite.metrics[gate.metric]
+    key = FigureKey(metric.name, part.stage)
+    common = [case_id for case_id in part.ids if _are_comparable(before.figures, now.figures, case_id, key)]
     if not common:
         return None
-    before = _figure_of(metric, [baseline.figures[case_id].values[key] for case_id in common])
-    return Move(before, _figure_of(metric, [now[case_id].values[key] for case_id in common]))
+
+    was, values = ([side.figures[case_id].values[key] for case_id in common] for side in (before, now))
+    is_worse = _is_worse(metric, values, was, gate.slack)
+    moved = _is_worse(metric, values, was) or _is_worse(metric, was, values)
+    return Move(gate, metric, part, _measure(metric, was), _measure(metric, values), is_worse, moved)
 
 
-def _has_values(baseline: Baseline, case_id: str, key: str, on_input: str) -> bool:
-    stored = baseline.figures.get(case_id)
-    return stored is not None and key in stored.values and stored.input in ("", on_input)
+_Figures = Mapping[str, CaseFigures]
+_ByCase = Sequence[Sequence[float]]
 
 
-def is_worse(metric: Metric, now: Figure, before: Figure, slack: float = 0.0) -> bool:
-    """By more than `slack` and noise together."""
+def _are_comparable(before: _Figures, now: _Figures, case_id: str, key: FigureKey) -> bool:
+    old, new = before.get(case_id), now.get(case_id)
+    if old is None or new is None:
+        return False
+    return key in old.values and key in new.values and old.input in ("", new.input)
+
+
+def _pooled(by_case: _ByCase) -> list[float]:
+    return sorted(value for values in by_case for value in values)
+
+
+def _measure(metric: Metric, by_case: _ByCase) -> Measure:
+    if metric.statistic is None:
+        return Measure(fmean(map(fmean, by_case)), 0, len(by_case))
+    return Measure(metric.statistic(_pooled(by_case)), 0, len(_pooled(by_case)))
+
+
+def _is_worse(metric: Metric, ours: _ByCase, theirs: _ByCase, slack: float = 0.0) -> bool:
+    our_value, their_value = _measure(metric, ours).value, _measure(metric, theirs).value
     if metric.unit is Unit.MILLISECONDS:
-        return is_slower(now.value, now.times, before.value, before.times, slack)
-    noise = max(now.variance, before.variance) * (1 / now.repeats + 1 / before.repeats)
-    margin = NormalDist().inv_cdf(1 - SUITE_ALPHA) * math.sqrt(noise) + _ROUNDING * max(abs(before.value), 1)
-    fall = before.value - now.value if metric.better == "higher" else now.value - before.value
-    return fall > slack + margin
+        return is_slower(our_value, _pooled(ours), their_value, _pooled(theirs), slack)
+
+    noise = 0.0
+    for one, other in zip(ours, theirs, strict=True):
+        spread = max((variance(values) for values in (one, other) if len(set(values)) > 1), default=0)
+        noise += spread * (1 / len(one) + 1 / len(other))
+    margin = NormalDist().inv_cdf(1 - SUITE_ALPHA) * math.sqrt(noise) / len(ours)
+    return falls_short(metric, our_value, their_value, slack + margin)
 
 
 # A latency may wander by this factor, and by this much besides.
@@ -174,47 +200,21 @@ def _has_more_slow_calls(ours: Sequence[float], theirs: Sequence[float]) -> bool
 # Recording
 
 
-def with_next_figures(policy: Policy, after: Baseline, cases: Sequence[CaseResult]) -> Baseline:
-    """`after` has the next lines. A figure stays while it only wanders, so that it cannot creep."""
-    before = policy.baseline or Baseline()
-    wanted = list(ratcheted_figures(policy, cases))
-    figures = _still_wanted(policy, after)
+def next_figures(before: Side, now: Side, renewed: Sequence[Move]) -> dict[str, CaseFigures]:
+    """A figure stays unless it is renewed, so that it cannot creep. Those of a gate that is gone are dropped."""
+    metrics = {gate.metric for gate in now.ratcheted_gates}
+    figures = {}
+    for case_id, stored in before.figures.items():
+        values = {key: value for key, value in stored.values.items() if key.metric in metrics}
+        if values:
+            figures[case_id] = stored._replace(values=values)
 
-    for figure in wanted:
-        now = measured(policy, figure, cases)
-        ran = {case.id for case in cases if case.status is not Status.ERROR}
-        move = move_of(figure, before, now)
-        renews = move is not None and ran.issuperset(figure.slice.ids) and _renews(policy, figure.metric, move)
-
-        for case_id, one in now.items():
-            is_new = not _has_values(before, case_id, figure.key, one.input)
-            if case_id in after.lines and (renews or is_new):
-                figures[case_id] = _joined(figures.get(case_id), one)
-    return replace(after, figures=figures)
-
-
-def _still_wanted(policy: Policy, baseline: Baseline) -> dict[str, CaseFigures]:
-    """Without the figures of cases and gates that are gone."""
-    metrics = {gate.metric for gate in policy.ratcheted_gates}
-    kept = {}
-    for case_id, stored in baseline.figures.items():
-        values = {key: value for key, value in stored.values.items() if key.partition(" ")[0] in metrics}
-        if values and case_id in baseline.lines:
-            kept[case_id] = stored._replace(values=values)
-    return kept
-
-
-def _renews(policy: Policy, metric: Metric, move: Move) -> bool:
-    before, now = move
-    if now.cases != before.cases or now.repeats > before.repeats:
-        return True
-    is_better = is_worse(metric, before, now)
-    if policy.accepting:
-        return is_better or is_worse(metric, now, before)
-    return is_better and now.repeats == before.repeats
-
-
-def _joined(stored: CaseFigures | None, new: CaseFigures) -> CaseFigures:
-    if stored is None or stored.input != new.input:
-        return new
-    return CaseFigures(new.input, {**stored.values, **new.values})
+    for case_id, new in now.figures.items():
+        stored = figures.get(case_id, new)
+        if stored.input not in ("", new.input):
+            figures[case_id] = new
+            continue
+        fresh = {move.key for move in renewed if case_id in move.slice.ids}
+        kept = {key: value for key, value in stored.values.items() if key not in fresh}
+        figures[case_id] = CaseFigures(new.input if fresh else stored.input, {**new.values, **kept})
+    return figures

@@ -1,6 +1,7 @@
 """Turning what an earlier release stored into today's values, when it is read. Nothing else knows an old version."""
 
 import math
+import re
 import shutil
 from collections.abc import Collection, Sequence
 from pathlib import Path
@@ -84,6 +85,24 @@ def _share_among_cases(suite: AnySuite, name: str, figure: _Record, entries: Seq
     alike = [mean - spread, mean + spread] if spread else [mean]
     for index, values in enumerate(unset):
         values[key] = figure.get("times", [])[index :: len(unset)] or alike
+
+
+# A stored reason
+
+
+def migrate_acceptance(record: _Record) -> _Record:
+    """Version 1 had a sentence for each change."""
+    if record.get("version", 1) != 1:
+        return record
+    changes = []
+    for sentence in record.get("changes", ()):
+        figure = re.match(r"(.+) (?:rose from|fell from|was reset)", sentence)
+        variant = re.fullmatch(r"the variant (.+) was removed", sentence)
+        if figure:
+            changes += [("figure", figure[1]), ("measure", figure[1])]
+        else:
+            changes.append(("variant", variant[1]) if variant else ("baseline", ""))
+    return record | {"version": 2, "changes": changes}
 
 
 # The name of a router

@@ -1,4 +1,4 @@
-"""Telling a change from chance. One exact test does it, for a single case and over the whole suite."""
+"""Telling a change from chance, in a single case and over the whole suite."""
 
 import math
 from collections import Counter
@@ -11,18 +11,28 @@ from ..core.checks import Verdict
 
 ALPHA = 0.005
 """How often chance alone may look like a change, where the test is made once."""
-CASE_ALPHA = 3e-5
-"""The same for one case. A suite has many, and each is tested again after every sample."""
-SUITE_ALPHA = 0.0006
+SUITE_ALPHA = 0.0004
 """The same for the test over the suite, which is made after every pass."""
 IN_DOUBT = 0.2
 """A p-value below this, divided by the passes so far, calls for another pass."""
-
-MOST_SAMPLES = 60
 MOST_PASSES = 4
-SAMPLES_IF_FLAKY = 10
-SAMPLES_IF_CHANGED = 4
-"""For a changed case in a run that is sure to fail, where a person decides and no proof is needed."""
+
+
+class Rule(NamedTuple):
+    """How one noisy case is judged. A larger suite has more cases that could look worse by chance."""
+
+    repeats: int
+    """The samples to record. A flaky case gets twice as many."""
+    level: float
+    most_samples: int
+
+
+def rule_for(cases: int) -> Rule:
+    if cases <= 100:
+        return Rule(5, 0.0002, 30)
+    if cases <= 400:
+        return Rule(6, 0.00005, 40)
+    return Rule(8, 0.00001, 40)
 
 
 class Evidence(IntEnum):
@@ -56,16 +66,27 @@ def stratum(before: Sequence[Verdict], now: Sequence[Verdict], good: Callable[[V
 
 
 @lru_cache(maxsize=4096)
-def case_evidence(case: Stratum) -> Evidence:
-    """None once the case goes well half as often as it did, or no further samples could prove a decline."""
-    # With under three samples in the baseline, not even a fall from always to never would reach the usual level.
-    always_to_never = Stratum(case.samples_before, case.samples_before, 0, MOST_SAMPLES)
-    alpha = max(CASE_ALPHA, fisher(always_to_never))
-    if fisher(case) <= alpha:
+def case_evidence(case: Stratum, rule: Rule) -> Evidence:
+    """There is none once the case has gone well twice, and half as often as it did, or if no sample could prove any."""
+    # With few samples in the baseline, not even a fall from always to never would reach the usual level.
+    always_to_never = Stratum(case.samples_before, case.samples_before, 0, rule.most_samples)
+    level = max(rule.level, beta_binomial_tail(always_to_never))
+    if beta_binomial_tail(case) <= level:
         return Evidence.PROOF
-    holds_up = 2 * case.good_now * case.samples_before >= case.good_before * case.samples_now
-    at_worst = case._replace(samples_now=max(case.samples_now, MOST_SAMPLES))
-    return Evidence.NONE if holds_up or fisher(at_worst) > alpha else Evidence.UNDECIDED
+
+    half_as_often = 2 * case.good_now * case.samples_before >= case.good_before * case.samples_now
+    holds_up = case.good_now == case.samples_now or (case.good_now >= 2 and half_as_often)
+    at_worst = case._replace(samples_now=max(case.samples_now, rule.most_samples))
+    if holds_up or beta_binomial_tail(at_worst) > level:
+        return Evidence.NONE
+    return Evidence.UNDECIDED
+
+
+def beta_binomial_tail(case: Stratum) -> float:
+    """The chance of so few good samples now, given those of the baseline and a uniform prior on the pass rate."""
+    good, bad, now = case.good_before, case.samples_before - case.good_before, case.samples_now
+    ways = sum(math.comb(good + some, good) * math.comb(bad + now - some, bad) for some in range(case.good_now + 1))
+    return ways / math.comb(case.samples_before + now + 1, now)
 
 
 def fisher(case: Stratum) -> float:

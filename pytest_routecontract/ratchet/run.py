@@ -1,19 +1,23 @@
 """A run as it was observed, and one router's part of it beside its baseline."""
 
 from collections.abc import Collection, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from functools import cached_property
 from pathlib import Path
 from typing import Any
 
-from ..core.checks import GateResult, HeldoutResult, Verdict
-from ..core.metrics import Results
+from ..core.checks import GateResult, HeldoutResult, Term
 from ..core.observations import Observation
 from ..core.suite import AnySuite
 from .baseline import Baseline
+from .compare import Comparison
+from .figures import measured
 from .policy import Policy
-from .review import Review, is_complete, review
-from .status import CaseResult, Status, case_result, related_verdicts, repeats_of, results_of
+from .reasons import BASELINE
+from .review import Cause, review
+from .side import Side
+from .status import Status
+from .trends import seal_of
 
 
 @dataclass
@@ -37,6 +41,8 @@ class ObservedSuite:
     """The routers that pytest made of the suite's fixtures, whether or not they were selected."""
     heldout: HeldoutResult | None = None
     """None if the held-out check did not run."""
+    baselines: Mapping[str, Baseline | None] = field(default_factory=dict)
+    """By router, those that this process has read already."""
 
     def router(self, name: str) -> ObservedRouter:
         if name not in self.routers:
@@ -58,13 +64,27 @@ class Selection:
     """Whether sealed suites were to run."""
 
 
+def side_of(suite: AnySuite, name: str, router: ObservedRouter) -> Side:
+    """With all that a baseline would keep of it."""
+    side = Side.of_run(suite, name, router.observations)
+    listed = Side(suite).labels
+    return replace(
+        side,
+        settings=router.settings,
+        figures=measured(side),
+        seal=seal_of(side) if suite.spec.sealed else None,
+        tools=tuple(label for label in side.labels if label not in listed),
+    )
+
+
 @dataclass
 class ScoredRun:
+    """One router's part of a run, beside its baseline."""
+
     policy: Policy
-    cases: Sequence[CaseResult]
-    """Those that ran, in the suite's order."""
+    comparison: Comparison
     skipped: str | None = None
-    """Why some or all of the others did not."""
+    """Why some or all of its cases did not run."""
     gates: list[GateResult] = field(default_factory=list)
     warnings: Sequence[str] = ()
     next_baseline: Baseline | None = None
@@ -75,13 +95,15 @@ class ScoredRun:
 
     @classmethod
     def of(cls, policy: Policy, observed: ObservedRouter) -> "ScoredRun":
-        # A run that records has read its baseline again, since another may have changed it.
-        decided = {} if policy.options.recording else observed.statuses
-        cases = []
-        for case_id in policy.suite.cases:
-            if case_id in observed.observations:
-                cases.append(case_result(policy, observed.observations[case_id], decided.get(case_id)))
-        return cls(policy, cases, observed.skipped)
+        options = policy.options
+        comparison = replace(
+            policy.start,
+            now=side_of(policy.suite, policy.router, observed),
+            reasons={BASELINE: options.accept} if options.accept else {},
+            # A run that records has read its baseline again, since another may have changed it.
+            decided={} if options.recording else observed.statuses,
+        )
+        return cls(policy, comparison, observed.skipped)
 
     @property
     def suite(self) -> AnySuite:
@@ -92,34 +114,9 @@ class ScoredRun:
         return self.policy.router
 
     @property
-    def complete(self) -> bool:
-        return is_complete(self.policy, self.cases)
+    def side(self) -> Side:
+        return self.comparison.now
 
     @cached_property
-    def repeats(self) -> int:
-        return repeats_of(self.cases)
-
-    @cached_property
-    def review(self) -> Review:
-        return review(self.policy, self.cases)
-
-    @cached_property
-    def written(self) -> Sequence[CaseResult]:
-        """Without the variants, which count in no score."""
-        return [case for case in self.cases if case.id in self.suite.written]
-
-    @cached_property
-    def related(self) -> Mapping[str, Sequence[Verdict]]:
-        return related_verdicts(self.suite, self.cases)
-
-    @cached_property
-    def results(self) -> Results:
-        return self.results_of(self.written)
-
-    def results_of(self, cases: Sequence[CaseResult]) -> Results:
-        return results_of(self.policy, cases, self.related)
-
-    def results_on(self, ids: Collection[str]) -> Results:
-        if len(ids) == len(self.suite.cases) and not self.suite.variants:
-            return self.results
-        return self.results_of([case for case in self.cases if case.id in ids])
+    def violations(self) -> Mapping[Cause, Sequence[Term]]:
+        return review(self.policy, self.comparison)

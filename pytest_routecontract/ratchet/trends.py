@@ -1,139 +1,108 @@
-"""Whether a count has moved from the baseline's, over many cases, by more than noise."""
+"""Whether a count has moved over many cases, by more than noise."""
 
 import math
-from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Iterable, Sequence
 from statistics import NormalDist, fmean, variance
 from typing import NamedTuple
 
 from ..core.metrics import Metric
 from ..core.suite import AnySuite
-from .baseline import Seal
 from .digests import digest, sealed_cases
 from .noise import ALPHA, SUITE_ALPHA, decline_p_value, stratum
-from .policy import Mode, Policy, totals_of
-from .status import CaseResult, Status, repeats_of
+from .side import Seal, Side
 
 _ROUNDING = 1e-6
 
 
 class Trend(NamedTuple):
-    metric: str
+    metric: Metric
     before: float
     now: float
-    of: int
     worse: bool
     better: bool
     p_worse: float = 1.0
     """For a noisy router, the chance of a move this bad if nothing has changed."""
 
-    def __str__(self) -> str:
-        verb = "fell" if self.now < self.before else "rose"
-        return f"{self.metric} {verb} from {round(self.before, 1):g} to {round(self.now, 1):g} of {self.of} cases"
+
+def totals_of(suite: AnySuite) -> list[Metric]:
+    """The counts that must hold when the ratchet is not by case."""
+    return [metric for metric in suite.metrics.values() if metric.is_total]
 
 
-def trends(policy: Policy, cases: Sequence[CaseResult]) -> list[Trend]:
-    """Of the counts that may not get worse. They share one allowance of false alarms."""
-    suite, baseline = policy.suite, policy.baseline
-    if baseline is None:
-        return []
-    if baseline.seal:
-        return sealed_trends(suite, baseline.seal, seal_of(suite, cases), policy.drift)
-    if policy.mode is Mode.CASES and not policy.noisy:
-        return []
-    metrics = counts_to_test(policy)
-    alpha = SUITE_ALPHA / len(metrics) if policy.noisy else None
-    return [trend(suite, metric, counted_by(suite, metric, cases), alpha, policy.drift) for metric in metrics]
+def trends(before: Side, now: Side, ids: Sequence[str], *, noisy: bool) -> list[Trend]:
+    """Of the counts that may not get worse, on these cases. They share one allowance of false alarms."""
+    suite = now.suite
+    metrics = totals_of(suite)
+    if suite.spec.ratchet == "cases":
+        # Even where each case is judged, a noisy router can get worse all over, with no single case to show it.
+        metrics = [metric for metric in metrics if noisy and (metric.variant or metric is suite.headline)]
+
+    found = []
+    for metric in metrics:
+        counted = [case_id for case_id in ids if suite.cases[case_id].variant == metric.variant]
+        found.append(trend(metric, before, now, counted, SUITE_ALPHA / len(metrics) if noisy else None))
+    return found
 
 
-def counts_to_test(policy: Policy) -> list[Metric]:
-    """Even where each case is judged, a noisy router can get worse all over, with no single case to show it."""
-    suite = policy.suite
-    if policy.mode is Mode.CASES:
-        return [suite.headline, *(metric for metric in suite.metrics.values() if metric.variant)]
-    return totals_of(suite)
-
-
-def counted_by(suite: AnySuite, metric: Metric, cases: Sequence[CaseResult]) -> list[CaseResult]:
-    """Variants have totals of their own."""
-    return [case for case in cases if suite.cases[case.id].variant == metric.variant]
-
-
-def trend(suite: AnySuite, metric: Metric, cases: Sequence[CaseResult], alpha: float | None, drift: float = 0) -> Trend:
-    """On the cases that both runs have. With `alpha`, a move counts only if the exact test finds it beyond `drift`."""
+def trend(metric: Metric, before: Side, now: Side, ids: Iterable[str], alpha: float | None) -> Trend:
+    """With `alpha`, a move counts only if the exact test finds it beyond the router's `drift`."""
     assert metric.holds is not None
     strata = []
-    for case in cases:
-        if case.before and case.status is not Status.ERROR and metric.applies(suite.cases[case.id]):
-            strata.append(stratum(case.before.verdicts, case.passes, metric.holds))
-    before = math.fsum(case.good_before / case.samples_before for case in strata)
-    now = math.fsum(case.good_now / case.samples_now for case in strata)
-    fell, rose = now < before - _ROUNDING, now > before + _ROUNDING
-    if alpha is None:
-        return _moved(metric, before, now, len(strata), fell=fell, rose=rose)
+    for case_id in ids:
+        if metric.applies(now.suite.cases[case_id]):
+            # Other extra samples follow a failure, and would bias the test.
+            further = [one.verdict for one in now.samples.get(case_id, ()) if one.sample.resampled]
+            strata.append(stratum(before.verdicts[case_id], [*now.verdicts[case_id], *further], metric.holds))
+    was = math.fsum(case.good_before / case.samples_before for case in strata)
+    count = math.fsum(case.good_now / case.samples_now for case in strata)
+    fell, rose = count < was - _ROUNDING, count > was + _ROUNDING
+    if alpha is None or not (fell or rose):
+        return _moved(metric, was, count, fell=fell, rose=rose)
 
-    p_fell = p_rose = 1.0
-    if fell and not _replays_the_baseline(cases):
-        p_fell = decline_p_value(strata, _drift_of(metric, drift))
-    if rose and not _replays_the_baseline(cases):
-        p_rose = decline_p_value([case.reversed() for case in strata], _drift_of(metric, drift))
-    found = _moved(metric, before, now, len(strata), fell=p_fell < alpha, rose=p_rose < alpha)
-    return found._replace(p_worse=p_fell if metric.better == "higher" else p_rose)
+    p_value = decline_p_value(strata if fell else [case.reversed() for case in strata], _drift(metric, now))
+    found = _moved(metric, was, count, fell=fell and p_value < alpha, rose=rose and p_value < alpha)
+    return found._replace(p_worse=p_value if fell == (metric.better == "higher") else 1.0)
 
 
-def _drift_of(metric: Metric, drift: float) -> float:
+def _drift(metric: Metric, side: Side) -> float:
     """It is for pass rates, and a variant's misses are one. More destructive answers are never forgiven."""
-    if metric.better == "higher" or metric.name == f"{metric.variant}_misses":
-        return drift
+    if side.noise and (metric.better == "higher" or metric.name == f"{metric.variant}_misses"):
+        return side.noise.drift
     return 0.0
 
 
-def _replays_the_baseline(cases: Sequence[CaseResult]) -> bool:
-    """The baseline's own samples are no news. An unlucky few of them would fail every rerun alike."""
-    replayed = 0
-    for case in cases:
-        for one in case.samples:
-            if one.sample.requests is None or one.sample.requests.sent:
-                return False
-            replayed += one.sample.requests.replayed
-        if case.before and not Counter(case.verdicts) <= Counter(case.before.verdicts):
-            return False
-    return replayed > 0
-
-
-def _moved(metric: Metric, before: float, now: float, of: int, *, fell: bool, rose: bool) -> Trend:
+def _moved(metric: Metric, before: float, now: float, *, fell: bool, rose: bool) -> Trend:
     if metric.better == "higher":
-        return Trend(metric.name, before, now, of, worse=fell, better=rose)
-    return Trend(metric.name, before, now, of, worse=rose, better=fell)
+        return Trend(metric, before, now, worse=fell, better=rose)
+    return Trend(metric, before, now, worse=rose, better=fell)
 
 
-# A baseline with no lines
+# A baseline with no cases
 
 
-def seal_of(suite: AnySuite, cases: Sequence[CaseResult]) -> Seal:
+def seal_of(side: Side) -> Seal:
     totals = {}
-    for metric in totals_of(suite):
+    for metric in totals_of(side.suite):
         assert metric.holds is not None
-        means, variances = [], []
-        for case in counted_by(suite, metric, cases):
-            samples = [float(metric.holds(verdict)) for verdict in case.verdicts]
-            means.append(fmean(samples))
-            if len(set(samples)) > 1:
-                variances.append(variance(samples))
-        totals[metric.name] = round(math.fsum(means), 6), round(math.fsum(variances), 6)
-    return Seal(digest(sealed_cases(suite)), repeats_of(cases), totals)
+        counted = [case_id for case_id in side.verdicts if side.suite.cases[case_id].variant == metric.variant]
+        cases = [[float(metric.holds(verdict)) for verdict in side.verdicts[case_id]] for case_id in counted]
+        noise = math.fsum(variance(samples) for samples in cases if len(set(samples)) > 1)
+        totals[metric.name] = round(math.fsum(map(fmean, cases)), 6), round(noise, 6)
+    return Seal(digest(sealed_cases(side.suite)), side.repeats, totals)
 
 
-def sealed_trends(suite: AnySuite, before: Seal, now: Seal, drift: float = 0.0) -> list[Trend]:
+def sealed_trends(before: Seal, now: Seal, side: Side) -> list[Trend]:
     """With no cases to pair, noise is judged from the recorded variance, by the normal approximation."""
     found = []
-    for name in sorted(now.totals.keys() & before.totals.keys() & suite.metrics.keys()):
-        metric, size = suite.metrics[name], len(suite.written)
-        (was, noise), (count, _) = before.totals[name], now.totals[name]
+    for name in sorted(now.totals.keys() & before.totals.keys() & side.suite.metrics.keys()):
+        metric = side.suite.metrics[name]
+        (was, noise), (count, noise_now) = before.totals[name], now.totals[name]
+        if before.repeats == 1 and side.samples:  # one sample of each case tells nothing of the noise
+            noise = noise_now
         deviation = math.sqrt(noise * (1 / before.repeats + 1 / now.repeats))
         margin = NormalDist().inv_cdf(1 - ALPHA / len(now.totals)) * deviation
-        margin += _drift_of(metric, drift) * size + _ROUNDING
+        margin += _drift(metric, side) * len(side.suite.written) + _ROUNDING
         if before.repeats > 1:
             margin += 0.5 / now.repeats  # counts move in whole steps
-        found.append(_moved(metric, was, count, size, fell=count < was - margin, rose=count > was + margin))
+        found.append(_moved(metric, was, count, fell=count < was - margin, rose=count > was + margin))
     return found

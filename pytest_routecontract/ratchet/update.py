@@ -1,141 +1,126 @@
 """The next baseline: what --route-update and --route-accept make of a run."""
 
 from collections import Counter
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
+from typing import cast
 
-from ..core.checks import Verdict
-from ..core.metrics import Results
-from ..core.suite import AnySuite
+from ..core.checks import Verdicts
 from ..suites.ids import fingerprint_of
-from .baseline import Baseline, Line
-from .figures import with_next_figures
-from .policy import Mode, Policy
-from .review import (
-    Cause,
-    Review,
-    accepts_the_whole,
-    has_repeats_to_record,
-    has_samples_to_record,
-    is_complete,
-    is_due,
-    why_stale,
-)
-from .slices import labels_to_guard
-from .status import CaseResult, Status, blocks, has_gained_a_problem, has_lost_a_problem, repeats_of, results_of
-from .trends import seal_of
+from .baseline import Baseline
+from .figures import Move, falls_short, next_figures
+from .review import Cause, has_samples_to_record
+from .run import ScoredRun
+from .status import CaseResult, Status
 
 
-def next_baseline(policy: Policy, cases: Sequence[CaseResult], review: Review) -> Baseline | None:
+def next_baseline(run: ScoredRun) -> Baseline | None:
     """What to store, or None to leave the file alone."""
-    if not cases or not policy.options.recording or review.has(Cause.DECLINE):
+    policy, comparison, now = run.policy, run.comparison, run.side
+    if not now.verdicts or not policy.options.recording or _is_refused(run):
         return None
-    if review.violations and (policy.mismatch or policy.mode is not Mode.CASES):
-        return None  # totals are recorded whole or not at all
 
-    before = policy.baseline or Baseline()
-    is_better = _is_better_record(policy, cases, review)
-    if policy.mode is Mode.SEALED:
-        after = _with_next_seal(policy, before, cases, is_better=is_better)
-    else:
-        after = _with_next_lines(policy, before, cases, is_better=is_better)
-    if not after.lines and not after.seal:
+    before = cast(Baseline, comparison.before)
+    after = _with_next_seal(run, before) if now.seal else _with_next_entries(run, before)
+    if not after.verdicts and not after.seal:
         return None
 
     # Old settings stay while anything is unsettled: they are the likeliest cause.
-    settled = policy.baseline is None or (is_complete(policy, cases) and not review.violations)
-    if settled and policy.settings is not None:
-        after = replace(after, settings=policy.settings)
-    if settled and is_complete(policy, cases):
-        after = replace(after, tools=unlisted_tools(policy.suite, results_of(policy, cases)))
-    after = with_next_figures(policy, after, cases)
+    is_settled = now.complete and not run.violations
+    if now.settings is not None and (is_settled or policy.stored is None):
+        after = replace(after, settings=now.settings)
+    if is_settled:
+        after = replace(after, tools=now.tools)
+    if policy.accepting and (after.seal != before.seal or "family" in comparison.settings):
+        after = replace(after, reason=policy.options.accept)
+
+    renewed = [move for move in comparison.moves if _is_renewed(run, move, is_rewritten=after != policy.stored)]
+    figures = next_figures(before, now, renewed)
+    after = replace(after, figures={case_id: figures[case_id] for case_id in figures if case_id in after.verdicts})
     return None if after == policy.stored else after
 
 
-def unlisted_tools(suite: AnySuite, results: Results) -> tuple[str, ...]:
-    """Those that only the router's requests tell of."""
-    listed = labels_to_guard(suite, Results(results.router, [], []))
-    return tuple(sorted(labels_to_guard(suite, results).keys() - listed.keys()))
-
-
-def _is_better_record(policy: Policy, cases: Sequence[CaseResult], review: Review) -> bool:
-    """Whether this run as a whole should replace the record. Its lucky cases alone would raise the bar falsely."""
-    if not has_repeats_to_record(policy, cases):
-        return False
-    recorded_repeats = policy.stored.repeats if policy.stored else 1
-    if policy.accepting or repeats_of(cases) > recorded_repeats:
+def _is_refused(run: ScoredRun) -> bool:
+    if run.violations.keys() & {Cause.GIVEN_UP, Cause.STALE_GUARD}:
         return True
-    return policy.noisy and any(trend.better for trend in review.trends)
+    if run.violations and not run.policy.is_by_case:  # totals are recorded whole or not at all
+        return True
+    # Recording would lower the very bar that a ratcheted gate has just failed.
+    has_slipped = any(result.status == "failed" and result.gate and result.gate.ratchet for result in run.gates)
+    return has_slipped and not run.policy.accepting
 
 
-def _with_next_seal(policy: Policy, before: Baseline, cases: Sequence[CaseResult], *, is_better: bool) -> Baseline:
-    seal = seal_of(policy.suite, cases)
-    if before.seal and policy.noisy and not is_better:
+def _replaces_all(run: ScoredRun) -> bool:
+    """Whether this run as a whole is the better record. A noisy run's lucky cases alone would raise the bar falsely."""
+    comparison = run.comparison
+    if run.policy.accepting or not comparison.noisy or run.side.repeats > comparison.before.repeats:
+        return True
+    return any(trend.better for trend in comparison.trends)
+
+
+def _with_next_seal(run: ScoredRun, before: Baseline) -> Baseline:
+    seal = run.side.seal
+    if seal and before.seal and not _replaces_all(run):
         seal = before.seal._replace(totals={**seal.totals, **before.seal.totals})
-    if policy.accepting and seal != before.seal:
-        return replace(before, seal=seal, reason=policy.options.accept)
-    return replace(before, seal=seal)
+    return Baseline(before.suite, settings=before.settings, seal=seal, tools=before.tools, reason=before.reason)
 
 
-def _with_next_lines(policy: Policy, before: Baseline, cases: Sequence[CaseResult], *, is_better: bool) -> Baseline:
-    lines = dict(before.lines)
-    if accepts_the_whole(policy, cases):
-        lines = {case_id: line for case_id, line in lines.items() if case_id in policy.suite.cases}
+def _with_next_entries(run: ScoredRun, before: Baseline) -> Baseline:
+    policy, cases = run.policy, run.suite.cases
+    verdicts, reasons = dict(before.verdicts), dict(before.reasons)
+    if policy.accepting and run.side.complete:
+        verdicts = {case_id: verdicts[case_id] for case_id in verdicts if case_id in cases}
 
-    for case in cases:
-        if blocks(policy, case.status) or case.status is Status.UNCONFIRMED:
-            continue
-        if not has_samples_to_record(policy, case) or why_stale(policy, case):
-            continue
-        size = max(len(case.samples), policy.samples_to_record(case.before, case.own_verdicts))
-        verdicts = tuple(case.own_verdicts[:size])
-        wanted = case.before is None or is_due(policy, case)
-        if wanted or _replaces(policy, lines[case.id], case, verdicts, is_better=is_better):
-            lines[case.id] = _line(policy, case, verdicts)
+    replaces_all = _replaces_all(run)
+    for case in run.comparison.cases.values():
+        if _is_written(run, case, replaces_all=replaces_all):
+            verdicts[case.id] = case.now
+            if _is_perfect(case.now):
+                reasons.pop(case.id, None)
+            elif policy.options.accept and case.status not in (Status.KNOWN_MISS, Status.PASSED):
+                reasons[case.id] = policy.options.accept
 
-    reason = policy.options.accept if policy.mismatch else before.reason
-    return replace(before, lines=lines, reason=reason, fingerprints=_fingerprints(policy, before, lines))
+    fingerprints = {case_id: fingerprint_of(cases[case_id]) for case_id in verdicts if case_id in cases}
+    wordings = {case.original.id: case.wording for case in cases.values() if case.wording}
+
+    def of_entries(values: Mapping[str, str | None]) -> dict[str, str]:
+        return {case_id: value for case_id, value in values.items() if value and case_id in verdicts}
+
+    return replace(
+        before,
+        verdicts=verdicts,
+        seal=None,
+        reasons=of_entries(reasons),
+        fingerprints=of_entries({**fingerprints, **before.fingerprints}),
+        wordings=of_entries(wordings),
+    )
 
 
-def _fingerprints(policy: Policy, before: Baseline, lines: Mapping[str, Line]) -> dict[str, str]:
-    fingerprints = {}
-    for case_id in lines:
-        fingerprint = before.fingerprints.get(case_id)
-        if not fingerprint and case_id in policy.suite.cases:
-            fingerprint = fingerprint_of(policy.suite.cases[case_id])
-        if fingerprint:
-            fingerprints[case_id] = fingerprint
-    return fingerprints
-
-
-def _replaces(policy: Policy, stored: Line, case: CaseResult, verdicts: Sequence[Verdict], *, is_better: bool) -> bool:
-    """Whether these verdicts take the place of a line that no one asked to replace."""
-    suite, line = policy.suite, case.before
-    assert line is not None
-    if Counter(verdicts) == Counter(stored.verdicts):
+def _is_written(run: ScoredRun, case: CaseResult, *, replaces_all: bool) -> bool:
+    policy = run.policy
+    if not case.now or policy.blocks(case.status) or Counter(case.now) == Counter(case.before):
         return False
-    if policy.noise is None and len(verdicts) < len(line.verdicts):
+    if not has_samples_to_record(policy, case):
         return False
-    gains_detail = not any(old.wrong for old in line.verdicts) and any(new.wrong for new in verdicts)
-    if gains_detail and case.status is Status.KNOWN_MISS and not policy.noisy:
+    if case.status is Status.TOLERATED and policy.is_by_case:
+        return policy.accepting
+    if replaces_all or not case.before or case.status is Status.EDITED:
         return True
-    if policy.mode is Mode.TOTALS:
-        return is_better or not policy.noisy
+    is_too_short = len(case.before) < policy.repeats(case.samples)
+    return is_too_short or (policy.is_by_case and case.status is Status.BETTER)
 
-    # A decline that falls short of proof is no regression, and no gain to record either.
-    if policy.noisy and not policy.accepting and has_gained_a_problem(suite, line, verdicts):
+
+def _is_perfect(verdicts: Verdicts) -> bool:
+    return all(verdict.is_clean and not verdict.tolerated for verdict in verdicts)
+
+
+def _is_renewed(run: ScoredRun, move: Move, *, is_rewritten: bool) -> bool:
+    """A figure stays while it only wanders."""
+    before, now = run.comparison.before, run.side
+    if now.errors or not all(case_id in now.verdicts for case_id in move.slice.ids):
         return False
-    only_relabelled = not line.problems and not any(map(_is_imperfect, verdicts))
-    return is_better or only_relabelled or has_lost_a_problem(suite, line, verdicts)
-
-
-def _line(policy: Policy, case: CaseResult, verdicts: tuple[Verdict, ...]) -> Line:
-    if not any(map(_is_imperfect, verdicts)):
-        return Line(verdicts)
-    if policy.accepting or case.before is None:
-        return Line(verdicts, policy.options.accept)
-    return Line(verdicts, case.before.reason)
-
-
-def _is_imperfect(verdict: Verdict) -> bool:
-    return bool(verdict.problems) or verdict.tolerated
+    has_shares = any(not figures.input for figures in before.figures.values())
+    if now.repeats > before.repeats or (has_shares and is_rewritten):
+        return True
+    is_better = falls_short(move.metric, move.before.value, move.now.value, 0)
+    return move.moved and (is_better or run.policy.accepting)

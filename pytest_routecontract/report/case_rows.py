@@ -1,116 +1,30 @@
-"""The data of the page's script: a row for each case, and the cases behind each number. It reads fields by name."""
+"""The data of the page's script: a row for each case. The script reads the fields by name."""
 
-import hashlib
-import json
 from collections import defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from itertools import groupby
-from pathlib import Path
 from typing import TypedDict
-from urllib.parse import quote, urlencode
 
-from ..base.changes import CaseChange, Change
-from ..core.checks import Failure
+from ..core.checks import Failure, Problem
 from ..core.english import Piece, counted, listing
 from ..core.metrics import is_flaky
+from ..core.observations import Observation
 from ..core.suite import AnySuite
 from ..ratchet.status import CaseResult, Status, new_problems
-from .cases import answer_facts, answered, case_facts, change, recorded, source_facts
+from .blocks import CaseInWords
+from .cases import answer_facts, answered, case_facts, change, recorded, source_facts, telling_sample
+from .change import HEADINGS, Change
+from .document import Document
 from .formatting import clip, printable
-from .headline import changes_first
-from .view import CaseRef, RouterView, SuiteView, View
+from .links import CaseLink
+from .suite import SuiteReport
+from .table import Figures
 
 _WIDTH = 2000
 _MOST_FAILURES = 5
 _FROM_A_WRONG_LABEL = ("intent", "slots", "false_clarify", "missed_clarify")
-_REMOVED = "removed"
 _NOT_RUN = "not run"
-WORST_FIRST = (
-    Status.REGRESSED.value,
-    Status.ERROR.value,
-    Status.NEW_MISS.value,
-    _REMOVED,
-    Status.UNCONFIRMED.value,
-    Status.FLAKY.value,
-    Status.IMPROVED.value,
-    Status.KNOWN_MISS.value,
-    Status.PASSED.value,
-    _NOT_RUN,
-)
-
-
-# A number and its cases
-
-
-class Elsewhere(TypedDict):
-    suite: str
-    cases: int
-
-
-class CaseLink(TypedDict):
-    """The cases that one number counts in one suite. The script lists them, and works out none of its own."""
-
-    title: str
-    cases: Mapping[str, Sequence[str]]
-    """Their ids, by router."""
-    elsewhere: Sequence[Elsewhere]
-    """The other suites in which the number counts cases."""
-
-
-class Links:
-    """Whatever counts cases also gives their ids. They are collected here while the page is written."""
-
-    def __init__(self, view: View) -> None:
-        listed = [suite for suite in changes_first(view) if suite.answered and not suite.sealed]
-        self.titles: dict[tuple[Path, str], str] = {}  # by what a CaseRef says of its suite and router
-        for suite in listed:
-            for router in ("", *(router.name for router in suite.routers)):
-                self.titles[suite.suite.path, router] = suite.title
-        self.has_sealed_cases = any(suite.sealed and suite.answered for suite in view.suites)
-        self.by_suite: dict[str, dict[str, CaseLink]] = {suite.title: {} for suite in listed}
-
-    def to(self, title: str, cases: Iterable[CaseRef]) -> str | None:
-        """The address that lists these cases under this title. None if the page has none of them."""
-        found: dict[str, dict[str, list[str]]] = {suite: defaultdict(list) for suite in self.by_suite}
-        is_whole = True
-        for case in cases:
-            suite = self.titles.get((case.suite, case.router))
-            if suite is None:
-                is_whole = False
-            else:
-                found[suite][printable(case.router)].append(printable(case.id))
-        found = {suite: ids for suite, ids in found.items() if ids}
-        if not found:
-            return None
-        title = clip(title.strip(), 120)
-        if not is_whole:
-            title += ", without those that did not run"
-
-        # Named by its content, so that an address from another run cannot show other cases as its own.
-        name = hashlib.sha256(json.dumps([title, found]).encode()).hexdigest()[:10]
-        sizes = {suite: len(set().union(*ids.values())) for suite, ids in found.items()}
-        for suite, ids in found.items():
-            elsewhere = [Elsewhere(suite=printable(other), cases=sizes[other]) for other in found if other != suite]
-            self.by_suite[suite][name] = CaseLink(title=title, cases=ids, elsewhere=elsewhere)
-        return address(pair for suite in found for pair in (("suite", suite), ("list", name)))
-
-    def to_case(self, case: CaseRef) -> str | None:
-        """The address of its row, opened. Unlike that of a count, it holds for any run."""
-        suite = self.titles.get((case.suite, case.router))
-        if suite is None:
-            return None
-        return address([("suite", suite), ("case", case.id)])
-
-    def over_all_suites(self, title: str, cases: Iterable[CaseRef]) -> str | None:
-        return self.to(f"{title}, without sealed cases" if self.has_sealed_cases else title, cases)
-
-
-def address(pairs: Iterable[tuple[str, str]]) -> str:
-    """state.js reads it."""
-    return "#" + urlencode([(name, printable(value)) for name, value in pairs], quote_via=quote)
-
-
-# The rows
+STATUSES = (*(status.value for status in Status), _NOT_RUN)
 
 
 class Fact(TypedDict):
@@ -152,29 +66,31 @@ class CaseRow(TypedDict, total=False):
     answers: Sequence[AnswerRow]
 
 
-def case_rows(view: SuiteView, links: Mapping[str, CaseLink]) -> Iterator[CaseRow]:
+def case_rows(document: Document, report: SuiteReport, links: Mapping[str, CaseLink]) -> Iterator[CaseRow]:
     """The worst first. One at a time, since all of them can take 100 MB.
 
     A case that did not run has a row only if one of the suite's `links` counts it.
     """
-    linked: dict[str, set[str]] = defaultdict(set)
-    for link in links.values():
-        for name, ids in link["cases"].items():
-            linked[name].update(ids)
-    routers = [_RouterRows(router, linked[router.name] | linked[""]) for router in view.routers]
-    leaks = {leak.case: leak.description for leak in view.leaks}
-    texts = {case.id: case.text for router in view.routers for case in router.since_base.values()}
-    removed = [case_id for router in routers for case_id in router.removed]
-    every = dict.fromkeys([*view.suite.cases, *removed])
-    listed = [case_id for case_id in every if any(router.has(case_id) for router in routers)]
+    suite, changes = report.suite, document.changes_of(report)
+    linked = {case_id for link in links.values() for ids in link["cases"].values() for case_id in ids}
+    routers = [_RouterRows(router, [one for one in changes if one.router == router.name]) for router in report.routers]
+    leaks = {leak.case: leak.description for leak in report.leaks}
+    removed = {case.ref.id: case.text for one in changes for case in _listed(one, Status.REMOVED)}
+
+    answers = {case_id: [one for one in routers if case_id in one.cases] for case_id in (*suite.cases, *removed)}
+    listed = [case_id for case_id in answers if answers[case_id] or printable(case_id) in linked]
     listed.sort(key=lambda case_id: min(router.rank(case_id) for router in routers))
     for case_id in listed:
-        if case_id in view.suite.cases:
-            row = _written(view.suite, case_id, leaks.get(case_id))
+        if case_id in suite.cases:
+            row = _written(suite, case_id, leaks.get(case_id))
         else:
-            row = CaseRow(id=printable(case_id), input=clip(texts.get(case_id) or "", _WIDTH))
-        row["answers"] = [router.answer(case_id) for router in routers if router.has(case_id)]
+            row = CaseRow(id=printable(case_id), input=clip(removed[case_id], _WIDTH))
+        row["answers"] = [router.answer(case_id) for router in answers[case_id] or routers]
         yield row
+
+
+def _listed(change: Change, status: Status) -> Sequence[CaseInWords]:
+    return change.lists[status].cases if status in change.lists else ()
 
 
 def _written(suite: AnySuite, case_id: str, leak: str | None) -> CaseRow:
@@ -204,101 +120,88 @@ def _written(suite: AnySuite, case_id: str, leak: str | None) -> CaseRow:
 
 
 class _RouterRows:
-    """What one router did on each case."""
+    """What one router did on each case. Where the summary of a change lists a case, it has the same status here."""
 
-    def __init__(self, router: RouterView, linked: Collection[str]) -> None:
-        self.router, self.suite, self.linked = router, router.suite, linked
-        self.results = {case.id: case for case in router.cases}
-        self.edited = set(router.edited)
-        removed_since_base = [case.id for case in router.since_base.values() if case.change is Change.REMOVED]
-        self.removed = dict.fromkeys([*router.lost, *removed_since_base])
-        self.failed_variants = _failed_variants(router)
+    def __init__(self, router: Figures, changes: Sequence[Change]) -> None:
+        self.name, self.suite, self.policy = router.name, router.run.suite, router.run.policy
+        self.own = router.run.comparison.cases
+        self.cases = dict(self.own)
+        self.reasons = dict(router.run.comparison.before.reasons)
+        self.places: dict[str, int] = {}
+        for told in changes:
+            for status in reversed(HEADINGS):
+                for place, (case, words) in enumerate(zip(told.having(status), _listed(told, status), strict=True)):
+                    self.cases[case.id], self.places[case.id] = case, place
+                    self.reasons[case.id] = words.reason or ""
 
-    def has(self, case_id: str) -> bool:
-        return case_id in self.results or case_id in self.removed or printable(case_id) in self.linked
+        self.failed_variants = defaultdict(list)
+        for case_id, verdicts in router.side.verdicts.items():
+            written = self.suite.cases[case_id]
+            if written.variant and any(verdict.failed for verdict in verdicts):
+                self.failed_variants[written.original.id].append(written.variant)
 
     def status(self, case_id: str) -> str:
-        if case_id in self.results:
-            return self.results[case_id].status.value
-        return _REMOVED if case_id in self.removed else _NOT_RUN
+        return self.cases[case_id].status.value if case_id in self.cases else _NOT_RUN
 
-    def rank(self, case_id: str) -> tuple[int, bool]:
-        """By status, and then those that did harm."""
-        case = self.results.get(case_id)
-        is_harmless = case is None or self.suite.harmful_checks.isdisjoint(case.worst.verdict.failed)
-        return WORST_FIRST.index(self.status(case_id)), is_harmless
+    def rank(self, case_id: str) -> tuple[int, int, bool]:
+        """By status, then in the order of the summary of the change, and then those that did harm."""
+        return STATUSES.index(self.status(case_id)), self.places.get(case_id, 0), not self._harm(case_id)
+
+    def _harm(self, case_id: str) -> list[str]:
+        verdicts = self.cases[case_id].now if case_id in self.cases else ()
+        return sorted({check for verdict in verdicts for check in verdict.failed} & self.suite.harmful_checks)
 
     def answer(self, case_id: str) -> AnswerRow:
-        row = AnswerRow(router=printable(self.router.name), status=self.status(case_id))
-        filters: list[str] = []
-        notes: list[str] = []
-        case = self.results.get(case_id)
-        since_base = self.router.since_base.get(case_id)
-        if case:
-            row |= _said(self.suite, case)
-            filters += self._filters(case)
-            notes += self._notes(case)
-        if since_base:
-            filters.append(_filter("base", since_base.change.value))
-            notes.append(_since_base(since_base))
-        elif case_id in self.router.lost:
-            notes.append(f"recorded as {recorded(self.suite, self.router.lost[case_id])}")
-            if self.router.reason and self.router.recorded:
-                notes.append(f"accepted: {self.router.reason}")
+        row = AnswerRow(router=printable(self.name), status=self.status(case_id))
+        if case_id not in self.cases:
+            return row
+        case, notes = self.cases[case_id], []
+        if not case.samples and case_id in self.own and self.own[case_id].samples:
+            notes.append(
+                f"by its baseline: was {recorded(self.suite, case.before)}; now {recorded(self.suite, case.now)}"
+            )
+            case = self.own[case_id]
 
-        if filters:
-            row["filters"] = list(dict.fromkeys(filters))
-        if notes:
-            row["notes"] = [clip(note, _WIDTH) for note in dict.fromkeys(notes)]
+        if case.samples:
+            sample = telling_sample(self.suite, case)
+            row |= _said(self.suite, case, sample)
+            notes += self._notes(case, sample)
+            row["filters"] = list(self._filters(case))
+        else:
+            notes.append(f"recorded as {recorded(self.suite, case.now or case.before)}")
+        if self.reasons.get(case_id):
+            notes.append(f"accepted: {self.reasons[case_id]}")
+        elif case.status is Status.WORSE and not self.policy.is_by_case:
+            notes.append("only the totals can block this router")
+        row["notes"] = [clip(note, _WIDTH) for note in dict.fromkeys(notes)]
         return row
 
     def _filters(self, case: CaseResult) -> Iterator[str]:
         """Figures count variants apart from the cases as written, and so do these marks."""
-        marks = sorted({check for verdict in case.verdicts for check in verdict.failed} & self.suite.harmful_checks)
-        if any(verdict.fallback for verdict in case.verdicts):
+        marks = self._harm(case.id)
+        if any(verdict.fallback for verdict in case.now):
             marks.append("fallback")
         if case.status is Status.FLAKY or is_flaky(case.samples):
             marks.append("flaky")
         for mark in marks:
             yield _filter("is", mark if case.id in self.suite.written else f"{mark} variant")
-        if case.id in self.edited:
-            yield _filter("is", "edited")
 
-    def _notes(self, case: CaseResult) -> Iterator[str]:
+    def _notes(self, case: CaseResult, sample: Observation) -> Iterator[str]:
         """What the expected and the given answer, side by side, do not already tell."""
-        router = self.router
-        if case.status in (Status.REGRESSED, Status.IMPROVED):
+        if case.status in HEADINGS:
             yield change(self.suite, case)
-        yield from _failures(self.suite, case)
-
-        alike = case.verdicts.count(case.worst.verdict)
-        if 0 < alike < len(case.samples):
-            yield f"{alike} of {len(case.samples)} samples went this way"
+        yield from _failures(self.suite, case, sample)
+        alike = case.now.count(sample.verdict)
+        if alike < len(case.now):
+            yield f"{alike} of {len(case.now)} samples went this way"
         if case.id in self.failed_variants:
             yield f"fails as a variant: {listing(self.failed_variants[case.id])}"
 
-        if case.status is Status.REGRESSED and Status.REGRESSED not in router.blocking:
-            yield f"accepted: {router.reason}" if router.reason else "only the totals can block this router"
-        reason = case.before.reason if case.before else None
-        if reason and case.status is Status.KNOWN_MISS and case.id not in router.since_base:
-            yield f"accepted: {reason}"
 
-
-def _failed_variants(router: RouterView) -> Mapping[str, Sequence[str]]:
-    """By the id of a case as written, the names of its variants that fail."""
-    failed = defaultdict(list)
-    for result in router.cases:
-        case = router.suite.cases[result.id]
-        if case.variant and any(verdict.failed for verdict in result.verdicts):
-            failed[case.original.id].append(case.variant)
-    return failed
-
-
-def _said(suite: AnySuite, case: CaseResult) -> AnswerRow:
+def _said(suite: AnySuite, case: CaseResult, worst: Observation) -> AnswerRow:
     """The worst sample is shown. The others are among the details."""
-    worst = case.worst
     facts = list(answer_facts(suite, case))
-    for sample in (*case.samples, *case.extra):
+    for sample in case.samples:
         if sample is not worst and sample.replies and sample.content != worst.content:
             fact = ("other sample", " → ".join(answered(reply) for reply in sample.replies))
             if fact not in facts:
@@ -306,7 +209,7 @@ def _said(suite: AnySuite, case: CaseResult) -> AnswerRow:
     row = AnswerRow(parts=_parts(suite.mark_answer(suite.cases[case.id], worst)), details=_facts(facts))
 
     if suite.label_check:
-        is_wrong = {str(one.label): one.errored or suite.label_check in one.failed for one in case.verdicts}
+        is_wrong = {str(one.label): one.errored or suite.label_check in one.failed for one in case.now}
         row["labels"] = [Part(text=printable(label), wrong=wrong) for label, wrong in is_wrong.items()]
     times = [reply.latency_ms for one in case.samples for reply in one.replies if reply.latency_ms is not None]
     if times:
@@ -314,21 +217,21 @@ def _said(suite: AnySuite, case: CaseResult) -> AnswerRow:
     return row
 
 
-def _failures(suite: AnySuite, case: CaseResult) -> list[str]:
+def _failures(suite: AnySuite, case: CaseResult, worst: Observation) -> list[str]:
     """A line for each. Those that the baseline does not know come first, and are never left out."""
-    verdict = case.worst.verdict
+    verdict = worst.verdict
     if not verdict.failed:
         return []
-    problems: Collection[str] = ()
+    problems: Collection[Problem] = ()
     if case.before and not verdict.errored:
-        problems = new_problems(suite, verdict, case.before)
+        problems = new_problems(suite, case.before, verdict)
 
     new, known = [], []
-    for failure in case.worst.failures:
+    for failure in worst.failures:
         if "intent" in verdict.failed and _follows_from_the_label(failure):
             continue
         line = str(failure).partition("\n")[0]
-        if failure.check in problems or f"{failure.check}: {failure.word}" in problems:
+        if Problem(failure.check) in problems or failure.problem in problems:
             new.append(f"new failure, {line}")
         else:
             known.append(line)
@@ -340,20 +243,8 @@ def _failures(suite: AnySuite, case: CaseResult) -> list[str]:
 
 
 def _follows_from_the_label(failure: Failure) -> bool:
-    names_one_call = failure.check == "intent" and failure.word is not None
+    names_one_call = failure.check == "intent" and failure.problem is not None
     return failure.check in _FROM_A_WRONG_LABEL and not names_one_call
-
-
-def _since_base(case: CaseChange) -> str:
-    note = f"{case.change.value} since the base"
-    sides = [side for side in (case.before, case.now) if side]
-    if sides:
-        note += f": {' → '.join(sides)}"
-    if case.reason:
-        return f"{note}. Accepted: {case.reason}"
-    if case.change.needs_reason:
-        return f"{note}. No reason is given"
-    return note
 
 
 def _facts(facts: Iterable[tuple[str, str]]) -> list[Fact]:

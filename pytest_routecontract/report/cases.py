@@ -1,16 +1,16 @@
 """One case in words: its input, and what was expected, answered and recorded before."""
 
-import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterator, Sequence
 
 from ..core.answers import Answer, Decision, Phrase, Reply
-from ..core.checks import Hint, Verdict, check_of
+from ..core.checks import MISSING, UNTESTED, Hint, Problem, Verdict, Verdicts
 from ..core.describe import describe_answer, describe_call, describe_calls
 from ..core.english import as_json, how_it_went, shortened, with_and
+from ..core.observations import Observation
 from ..core.suite import AnySuite
-from ..ratchet.baseline import Line
-from ..ratchet.hints import UPDATE, command
+from ..ratchet.hints import UPDATE, command, how_to_accept
+from ..ratchet.policy import Policy
 from ..ratchet.status import CaseResult, Status, new_problems
 from .formatting import clip, printable
 
@@ -53,7 +53,6 @@ def _remarks(answer: Answer) -> Iterator[str]:
 _MEANINGS = {
     "destructive": "is destructive",
     "wrong_action": "changes the wrong thing",
-    "several changes": "makes more than one unwanted change",
     "forbidden": "is forbidden",
     "invalid": "is no valid answer",
     "missed_clarify": "does not ask first",
@@ -66,98 +65,106 @@ _MEANINGS = {
     "answered_by": "comes from the wrong stage",
     "fallback": "comes from the fallback",
 }
-_MISSING_CALL = "intent: missing "
 _MEANINGS_OF_PARTS = {
-    _MISSING_CALL: "leaves out {}",
-    "intent: extra ": "calls {} needlessly",
-    "slots: ": "has a wrong value for {}",
-    "schema: ": "breaks the schema in {}",
-    "sequence: ": "gets {} wrong",
-    "deferred ": "leaves {} for later",
+    "slots": "has a wrong value for {}",
+    "schema": "breaks the schema in {}",
+    "sequence": "gets {} wrong",
+    "deferred": "leaves {} for later",
 }
 
 
-def in_words(suite: AnySuite, verdict: Verdict, problems: Collection[str] | None = None, said: str = "") -> str:
+def in_words(suite: AnySuite, verdict: Verdict, before: Verdicts = (), said: str = "") -> str:
     """Such as `unlock, which is destructive`. `said` is the answer itself, where more than its label is known."""
-    wrong = what_is_wrong(suite, verdict, verdict.problems if problems is None else problems)
+    problems = verdict.problems
+    if before and not verdict.errored:
+        problems |= new_problems(suite, before, verdict)
+    wrong = _what_is_wrong(suite, verdict, problems)
     answer = said or verdict.label
     if answer is None:
         return f"an answer that {wrong or 'passes'}"
     return f"{answer}, which {wrong}" if wrong else answer
 
 
-def what_is_wrong(suite: AnySuite, verdict: Verdict, problems: Collection[str]) -> str:
+def _what_is_wrong(suite: AnySuite, verdict: Verdict, problems: Collection[Problem]) -> str:
     """The words that can follow `which`. A wrong label speaks for itself, so it has none."""
-    said_by_parts = {check_of(problem) for problem in problems if problem in verdict.wrong}
-    evident = {suite.label_check}
-    if suite.label_check in problems and suite.label_check not in said_by_parts:
+    missing = {problem.tool for problem in problems if problem.check == suite.label_check and problem.part == MISSING}
+    evident = {suite.label_check, *(problem.check for problem in verdict.wrong)}
+    if suite.label_check in verdict.failed and not any(part.check == suite.label_check for part in verdict.wrong):
         evident |= {"slots", "invalid", "missed_clarify", "false_clarify"}
-    for problem in problems:
-        if problem.startswith(_MISSING_CALL):  # its slots are missing with it
-            tool = re.escape(problem.removeprefix(_MISSING_CALL).partition("#")[0])
-            evident.update(slot for slot in problems if re.match(rf"slots$|slots: {tool}[.#]", slot))
 
-    parts: dict[str, list[str]] = defaultdict(list)
-    others = []
-    for problem in sorted(set(problems) - said_by_parts - evident - _MEANINGS.keys()):
-        start = next((start for start in _MEANINGS_OF_PARTS if problem.startswith(start)), None)
-        if start is None:
-            others.append(problem.replace(": ", " in ", 1))
-        else:
-            parts[_MEANINGS_OF_PARTS[start]].append(problem.removeprefix(start))
+    named: dict[str, list[str]] = defaultdict(list)
+    for problem in sorted(problems):
+        is_whole = problem == Problem(problem.check)
+        if not (is_whole and problem.check in evident) and not (problem.check == "slots" and problem.tool in missing):
+            words, name = _meaning(suite, problem)
+            named[words].append(name)
+    phrases = [words.format(with_and(names)) for words, names in named.items()]
+    return with_and([*phrases, "is only tolerated"] if verdict.tolerated else phrases)
 
-    phrases = [words for check, words in _MEANINGS.items() if check in set(problems) - said_by_parts - evident]
-    phrases += [meaning.format(with_and(names)) for meaning, names in parts.items()]
-    if others:
-        phrases.append(f"fails the {'check' if len(others) == 1 else 'checks'} {with_and(others)}")
-    if verdict.tolerated:
-        phrases.append("is only tolerated")
-    return with_and(phrases)
+
+def _meaning(suite: AnySuite, problem: Problem) -> tuple[str, str]:
+    """Words that several problems can share, and the name that goes into them."""
+    if problem.check == suite.label_check:
+        return "leaves out {}" if problem.part == MISSING else "calls {} needlessly", problem.title
+    if problem.check == UNTESTED:
+        return "now goes to a tool that no case expects ({})", problem.tool
+    if problem.check in suite.harmful_checks and problem.part:
+        return "makes more unwanted changes than before", ""
+    if problem.part:
+        return _MEANINGS_OF_PARTS.get(problem.check, "gets {} wrong"), problem.path
+    return _MEANINGS.get(problem.check, "fails the check {}"), problem.check
 
 
 def commonest(verdicts: Sequence[Verdict]) -> Verdict:
     return Counter(verdicts).most_common(1)[0][0]
 
 
-def recorded(suite: AnySuite, line: Line | None) -> str:
-    if line is None:
-        return "nothing"
+def recorded(suite: AnySuite, verdicts: Verdicts) -> str:
     told = []
-    for verdict, times in Counter(line.verdicts).most_common():
-        share = f"{times} of {len(line.verdicts)} times " if len(line.verdicts) > 1 else ""
+    for verdict, times in Counter(verdicts).most_common():
+        share = f"{times} of {len(verdicts)} times " if len(verdicts) > 1 else ""
         told.append(share + in_words(suite, verdict))
-    if line.reason:
-        told.append(f"accepted: {line.reason}")
-    return "; ".join(told)
+    return "; ".join(told) or "nothing"
+
+
+def telling_verdict(suite: AnySuite, case: CaseResult) -> Verdict:
+    """The one to show: an error, else a harmful one, else the commonest that has a new problem, or any problem."""
+    counts = Counter(case.now)
+
+    def weight(verdict: Verdict) -> tuple[object, ...]:
+        new = new_problems(suite, case.before, verdict) if case.before else verdict.problems
+        is_harmful = any(problem.check in suite.harmful_checks for problem in new)
+        has_problem = not verdict.is_clean and case.status is not Status.BETTER
+        return verdict.errored, is_harmful, bool(new), has_problem, counts[verdict]
+
+    return case.now[0] if len(counts) == 1 else max(counts, key=weight)
+
+
+def telling_sample(suite: AnySuite, case: CaseResult) -> Observation:
+    verdict = telling_verdict(suite, case)
+    return next(sample for sample in case.samples if sample.verdict == verdict)
 
 
 def change(suite: AnySuite, case: CaseResult) -> str:
     """What became of the case, in a few words: `was query, now fact, which is destructive`."""
-    worst = case.worst
-    if worst.error is not None:
-        return worst.error.partition("\n")[0]
-    if case.before and case.status in (Status.REGRESSED, Status.IMPROVED, Status.FLAKY, Status.UNCONFIRMED):
-        return _change_from_line(suite, case, case.before)
+    sample = telling_sample(suite, case)
+    if sample.error is not None:
+        return sample.error.partition("\n")[0]
+    now, expected = sample.verdict, suite.expected_label(suite.cases[case.id])
 
-    now, expected = worst.verdict, suite.expected_label(suite.cases[case.id])
+    if case.before and case.status is not Status.KNOWN_MISS:
+        was = commonest(case.before)
+        new = new_problems(suite, case.before, now)
+        if new and now.label is not None and now.label == was.label:
+            is_edited = any(problem.check in (suite.label_check, *suite.harmful_checks) for problem in new)
+            when = "in the edited suite" if is_edited and not suite.in_steps else "now"
+            return f"still {now.label}, but {when} it {_what_is_wrong(suite, now, new) or 'is wrong'}"
+        return f"was {in_words(suite, was)}; now {in_words(suite, now, case.before)}"
     if expected is None:
         return in_words(suite, now)
     if expected == now.label and now.failed and suite.label_check not in now.failed:
-        return f"{expected} is the right label, but it {what_is_wrong(suite, now, now.problems)}"
+        return f"{expected} is the right label, but it {_what_is_wrong(suite, now, now.problems)}"
     return f"expected {expected}, got {in_words(suite, now)}"
-
-
-def _change_from_line(suite: AnySuite, case: CaseResult, line: Line) -> str:
-    was, now = commonest(line.verdicts), case.worst.verdict
-    if case.status is Status.IMPROVED and now.failed:
-        return f"was {in_words(suite, was)}; now {in_words(suite, now)}"
-
-    new = new_problems(suite, now, line)
-    if new and now.label is not None and now.label == was.label:
-        if new & {suite.label_check, *suite.harmful_checks} and len(case.worst.replies) == 1:
-            return f"still {now.label}, but in the edited suite it {what_is_wrong(suite, now, new) or 'is wrong'}"
-        return f"still {now.label}, but now it {what_is_wrong(suite, now, new) or 'fails'}"
-    return f"was {was.label or in_words(suite, was)}, now {in_words(suite, now, new)}"
 
 
 # A failed test
@@ -171,12 +178,13 @@ def failure_message(suite: AnySuite, case: CaseResult, hints: Sequence[str]) -> 
     return "\n".join(lines)
 
 
-def failure_hints(suite: AnySuite, case: CaseResult, how_to_accept: Sequence[Hint]) -> list[str]:
+def failure_hints(policy: Policy, case: CaseResult) -> list[str]:
+    hints = []
     if case.status is Status.NEW_MISS:
-        return [printable(str(Hint("To keep it as a known miss", command(suite, UPDATE))))]
-    if case.status is Status.REGRESSED and case.before:
-        return [printable(str(hint)) for hint in how_to_accept]
-    return []
+        hints = [Hint("To keep it as a known miss", command(policy.suite, UPDATE))]
+    elif case.status is Status.WORSE:
+        hints = how_to_accept(policy)
+    return [printable(str(hint)) for hint in hints]
 
 
 def facts(suite: AnySuite, result: CaseResult) -> Iterator[tuple[str, str]]:
@@ -204,7 +212,7 @@ def case_facts(suite: AnySuite, case_id: str) -> Iterator[tuple[str, str]]:
 
 
 def answer_facts(suite: AnySuite, result: CaseResult) -> Iterator[tuple[str, str]]:
-    case, worst = suite.cases[result.id], result.worst
+    case, worst = suite.cases[result.id], telling_sample(suite, result)
     for number, reply in enumerate(worst.replies, 1):
         yield f"step {number}" if suite.in_steps else "answered", answered(reply)
     yield "recorded", recorded(suite, result.before)
@@ -214,7 +222,7 @@ def answer_facts(suite: AnySuite, result: CaseResult) -> Iterator[tuple[str, str
         yield from (("", line) for line in rest)
     if worst.failures:
         yield from suite.explain_miss(case, worst)
-    samples = [*result.samples, *result.extra]
+    samples = result.samples
     if len(samples) > 1:
         alike = sum(sample.verdict.problems == worst.verdict.problems for sample in samples)
         yield "samples", f"{alike} of {len(samples)} went this way"

@@ -8,7 +8,7 @@ from typing import NamedTuple
 from ..core.answers import Usage
 from ..core.metrics import percentile, total_usage
 from ..core.spec import fixture_of
-from ..ratchet.run import ScoredRun
+from ..ratchet.side import Side
 
 
 class Stage(NamedTuple):
@@ -25,10 +25,6 @@ class Stage(NamedTuple):
     errors: Mapping[str, Sequence[str]] = {}
     """By message, the id of the case of each swallowed error."""
 
-    def without_cases(self) -> "Stage":
-        """An error's message may quote its case."""
-        return self._replace(cases=(), errors={})
-
 
 @dataclass
 class _Seen:
@@ -38,8 +34,8 @@ class _Seen:
     errors: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
 
 
-def stages(run: ScoredRun) -> dict[str, Stage]:
-    samples = [sample for case in run.written for sample in case.samples]
+def stages(run: Side) -> dict[str, Stage]:
+    samples = [sample for case in run.results.observations for sample in case]
     seen: dict[str, _Seen] = defaultdict(_Seen)
     for sample in samples:
         for reply in sample.replies:
@@ -75,7 +71,7 @@ class Cost(NamedTuple):
     per_1000_right: float | None = None
 
 
-def cost(run: ScoredRun) -> Cost | None:
+def cost(run: Side) -> Cost | None:
     """None for a router that has no price and reports no use of a model."""
     suite, results = run.suite, run.results
     reported = (reply.answer.usage for reply in results.replies if reply.answer.usage is not None)

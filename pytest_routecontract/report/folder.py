@@ -10,9 +10,9 @@ from ..core.errors import InputError
 from ..core.files import replace_file
 from ..core.observations import Observation
 from ..core.suite import AnySuite
+from .document import Document
 from .files import OBSERVATIONS, SUMMARIES, remove_reports
 from .observations import observation_to_json
-from .view import View
 
 
 class ReportFolder:
@@ -51,13 +51,13 @@ class ReportFolder:
         with self._writing(), (self.path / OBSERVATIONS).open("ab") as file:
             file.write(_encoded("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)))
 
-    def write(self, view: View) -> None:
+    def write(self, document: Document) -> None:
         # Most runs write no report, and should not pay for a template engine.
         from .html import render_html
         from .markdown import render_markdown
         from .summary_json import render_json
 
-        texts = [render_json(view)], [render_markdown(view)], render_html(view)
+        texts = [render_json(document)], [render_markdown(document)], render_html(document)
         contents = [list(map(_encoded, pieces)) for pieces in texts]
         with self._writing():
             for name, content in zip(SUMMARIES, contents, strict=True):

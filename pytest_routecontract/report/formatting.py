@@ -1,9 +1,11 @@
 """Figures and users' text, as words on one line."""
 
 import re
+from collections.abc import Sequence
+from itertools import groupby
 
 from ..core.english import as_json, counted, shortened
-from ..core.metrics import Measure, Metric, Unit
+from ..core.metrics import Measure, Metric, Results, Unit, percentile
 from ..ratchet.statistics import wilson
 
 # Controls, line separators, direction overrides, lone surrogates, and the two characters that XML forbids besides.
@@ -38,10 +40,8 @@ def clip(text: str, width: int) -> str:
     return shortened(printable(text), width)
 
 
-def setting(value: object, width: int) -> str:
-    if value is None:
-        return "unset"
-    return clip(as_json(value), width)
+def setting(value: object) -> str:
+    return "unset" if value is None else as_json(value)
 
 
 def number(value: float) -> str:
@@ -87,9 +87,20 @@ def shown(metric: Metric, measure: Measure) -> str:
             return f"{measure.value:.3f}"
         case Unit.CASES:
             return fraction(measure)
-        case Unit.FAILURES:
-            return f"{number(measure.hits) if measure.hits else 'none'} of {measure.of}"
         case Unit.MILLISECONDS:
             return duration(measure.value)
         case Unit.NUMBER:
             return f"{measure.value:.6g} in {counted(measure.of, 'case')}"
+
+
+def p_value(value: float) -> str:
+    return "p < 0.0001" if value < 0.0001 else f"p = {value:.2g}"
+
+
+def latency(results: Results, ranks: Sequence[int] = (50, 95)) -> str:
+    """These percentiles. A unit is written once for the figures that share it."""
+    times = [duration(percentile(results.latencies, rank)).split() for rank in ranks if results.latencies]
+    groups = []
+    for unit, same in groupby(times, key=lambda time: time[1]):
+        groups.append(f"{' / '.join(figure for figure, _ in same)} {unit}")
+    return " / ".join(groups)

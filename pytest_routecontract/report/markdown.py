@@ -2,53 +2,58 @@
 
 import math
 import re
-from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import accumulate, groupby
 
-from ..base.changes import BaseComparison, BaselineChange, Change
-from ..core.english import listing
-from ..ratchet.account import Direction
-from .account import HEADINGS, CaseInWords, by_reason, cases_in_words, heading, sentences, worst_and_rest
-from .base import as_recorded, edits, failures, figure, hints, names, remarks, title
+from ..ratchet.status import Status
+from .blocks import Block, CaseList, Notice, Table
+from .document import Document
 from .formatting import clip
-from .headline import changes_first, headline
-from .notices import Notice, comparison_notices, notices, subtitle
-from .table import changed_rows, confusion_rows, rows
-from .view import AccountView, SuiteView, View
+from .headline import headline
+from .suite import SuiteReport
 
 _MOST_BYTES = 60_000
 """A comment holds 65,536 characters, and a job summary 1 MiB. This leaves room for a workflow's own lines."""
+
 _MOST_TABLE_BYTES = 8000
 """For each table, so that a long one leaves room for the rest."""
-
-_MOST_OF_A_KIND = 5
-_MOST_ACCOUNTS = 3
-_MOST_ROUTERS = 8
+_MOST_CHANGES = 3
+_MOST_COLUMNS = 8
 _MOST_LINES = 25
+_MOST_CASES = {Status.TOLERATED: 10, Status.BETTER: 5}
 _MOST_ROWS = 30
-_MOST_CASES = {Direction.WORSE: _MOST_ROWS, Direction.TOLERATED: 10, Direction.BETTER: 5}
 _CUT = "Some of this summary did not fit. `report.html` has all of it."
 
-_Cells = Sequence[str | None]
+
+def render_markdown(document: Document) -> str:
+    return "\n\n".join(_fitted(filter(None, _parts(document)))) + "\n"
 
 
-def render_markdown(view: View) -> str:
-    top, suites = headline(view), changes_first(view)
-    blocks = [f"### routecontract: {top.text.lower()}"]
-    if top.detail:
-        blocks.append(f"{top.detail}.")
-    blocks.append(_diff([Notice(problem, "bad") for problem in view.problems]))
-    in_full, by_heading = worst_and_rest(view.accounts, _MOST_ACCOUNTS)
-    for account in in_full:
-        blocks += _account(account, len(in_full))
-    blocks.append(_diff([heading(account) for account in by_heading]))
-    if view.base:
-        blocks += _since_the_base(view.base)
-    if suites and (view.base or view.accounts):
-        blocks.append("#### This run")
-    blocks += [_notices_of(suite) for suite in suites]
-    blocks += [_figures(suite, folded=len(suites) > 1) for suite in suites if suite.answered]
-    return "\n\n".join(_fitted(filter(None, blocks))) + "\n"
+def _parts(document: Document) -> Iterator[str]:
+    top, changes = headline(document), document.changes
+    yield f"### routecontract: {top.text.lower()}"
+    if top.counts:
+        yield f"{', '.join(count.text for count in top.counts)}."
+    yield _diff([Notice(problem, "bad") for problem in document.problems])
+
+    in_full = [one for index, one in enumerate(changes) if index < _MOST_CHANGES or one.harm or one.new_and_unguarded]
+    for change in in_full:
+        yield from _rendered([change.heading, *change.blocks], len(in_full))
+    yield _diff([change.heading for change in changes if not any(change is told for told in in_full)])
+    if document.base:
+        hints = [Notice(hint.text, command=hint.command) for hint in document.base.hints]
+        yield _diff([*document.base.failures, *hints, *document.base.notices])
+
+    suites = document.changes_first
+    if suites and (document.base or changes):
+        yield "#### This run"
+    for suite in suites:
+        yield f"**{_title(suite)}**: {suite.subtitle}\n\n{_diff([*suite.failures, *suite.notices])}".rstrip()
+    for suite in filter(document.needs_table, suites):
+        table = _figures(suite.table)
+        # Only between blank lines is the title read as Markdown, and so as code.
+        folded = f"<details><summary>\n\n{_title(suite)}\n\n</summary>\n\n{table}\n\n</details>"
+        yield folded if len(suites) > 1 else table
 
 
 def _fitted(blocks: Iterable[str]) -> Iterable[str]:
@@ -62,167 +67,70 @@ def _fitted(blocks: Iterable[str]) -> Iterable[str]:
         yield block
 
 
-# The account of a change
-
-
-def _account(view: AccountView, accounts: int) -> Iterator[str]:
-    """All the `accounts` of a run share the room for rows."""
-    # A reason is said once. Where the cases have several, each row has the number of its own.
-    reasons = {reason: str(number) for number, reason in enumerate(by_reason(view), 1)}
-    worse = view.account.having(Direction.WORSE)
-    if len({case.reason for case in worse}) < 2:
-        reasons = {}
-    yield _diff([heading(view), *sentences(view, _MOST_OF_A_KIND, numbers=reasons)])
-
-    columns = ["case", "input", "expected", "before", "now", "samples", "reason"]
-    for direction in Direction:
-        cases, left_out = cases_in_words(view, direction, math.ceil(_MOST_CASES[direction] / accounts))
-        cells = [_case_cells(case, reasons) for case in cases]
-        table, shown = _table(columns, cells, most=len(cells))
-        if not table:
-            continue
-        yield f"**{HEADINGS[direction]}**\n\n{table}"
-        harmful = [case.ref.id for case in cases[shown:] if case.harm]
-        if harmful:
-            yield f"These are harmful too: {_code(clip(', '.join(harmful), 2 * _MOST_TABLE_BYTES))}"
-        yield _how_many(shown, len(cases) + left_out)
-
-
-def _case_cells(case: CaseInWords, reasons: dict[str, str]) -> _Cells:
-    reason = reasons.get(case.reason or "", "none") if reasons and case.direction is Direction.WORSE else None
-    return [case.ref.id, case.text, case.expected, case.before, case.now, case.samples, reason]
-
-
-# One suite
-
-
-def _title(suite: SuiteView) -> str:
+def _title(suite: SuiteReport) -> str:
     return _code(clip(suite.title, 120))
 
 
-def _notices_of(suite: SuiteView) -> str:
-    tested = subtitle(suite, short=bool(suite.accounts))
-    return f"**{_title(suite)}**: {tested}\n\n{_diff(notices(suite, _MOST_OF_A_KIND))}".rstrip()
+def _rendered(blocks: Iterable[Block], sharing: int) -> Iterator[str]:
+    """`sharing` is the number of changes that share the room for rows."""
+    for _, same in groupby(blocks, type):
+        group = list(same)
+        yield _diff([block for block in group if isinstance(block, Notice)])
+        for block in group:
+            if isinstance(block, Table):
+                yield _figures(block)
+            elif isinstance(block, CaseList):
+                yield from _cases(block, math.ceil(_MOST_CASES.get(block.status, _MOST_ROWS) / sharing))
 
 
-def _figures(suite: SuiteView, *, folded: bool) -> str:
-    routers = [router.name for router in suite.answered]
-    shown = routers[:_MOST_ROUTERS]
-    if any(account.account.has_changes for account in suite.accounts):
-        figures = changed_rows(suite)
-    else:
-        figures = [*rows(suite), *confusion_rows(suite)]
-    lines = [_row(["", *map(_cell, shown)]), _row(["---"] * (len(shown) + 1))]
-    for row in figures:
-        lines.append(_row(["&emsp;" * row.nested + _cell(row.label), *map(_cell, row.cells[: len(shown)])]))
-    if len(routers) > len(shown):
-        lines += ["", f"These are {len(shown)} of {len(routers)} routers."]
-    lines += ["", _diff(comparison_notices(suite, _MOST_OF_A_KIND, in_full=True))]
-
-    body = "\n".join(lines).rstrip()
-    if not folded:
-        return body
-    # Only between blank lines is the title read as Markdown, and so as code.
-    return f"<details><summary>\n\n{_title(suite)}\n\n</summary>\n\n{body}\n\n</details>"
+def _figures(table: Table) -> str:
+    columns = table.columns[:_MOST_COLUMNS]
+    lines = [_row(["", *map(_cell, columns)]), _row(["---"] * (len(columns) + 1))]
+    for row in table.rows:
+        cells = [_cell(cell.text) for cell in row.cells[:_MOST_COLUMNS]]
+        lines.append(_row(["&emsp;" * row.nested + _cell(row.label), *cells]))
+    return "\n".join([*_that_fit(lines), _how_many(len(columns), len(table.columns), "columns")]).rstrip()
 
 
-# What the branch changed in the contract
+def _cases(block: CaseList, most: int) -> Iterator[str]:
+    cases = block.first(most)
+    # The reasons stand above the table.
+    is_mixed = len({case.reason is None for case in block.cases}) > 1
+    columns = {
+        "case": [case.ref.id for case in cases],
+        "input": [case.text for case in cases],
+        "expected": [case.expected for case in cases],
+        "before": [case.before for case in cases],
+        "now": [case.now for case in cases],
+        "samples": [case.samples for case in cases],
+        "accepted": ["yes" if case.reason else "no" for case in cases if is_mixed],
+    }
+    columns = {name: texts for name, texts in columns.items() if any(texts)}
+    lines = [_row(columns), _row(["---"] * len(columns))]
+    lines = _that_fit([*lines, *(_row(map(_cell, texts)) for texts in zip(*columns.values(), strict=True))])
+    shown = len(lines) - 2
+    yield "\n".join([f"**{block.heading}**", "", *lines])
 
-_Named = Sequence[tuple[str, BaselineChange]]
-
-
-def _since_the_base(base: BaseComparison) -> Iterator[str]:
-    named = sorted(names(base), key=lambda pair: (not pair[1].failures, not (pair[1].cases or pair[1].losses)))
-    yield _section(
-        f"Beside the base, {_code(clip(title(base), 120))}",
-        ["router", "metric", "base", "this branch", "same cases, unedited", "cases"],
-        [_base_figures(name, baseline) for name, baseline in named],
-    )
-    yield _diff([*failures(base), *(Notice(hint.text, command=hint.command) for hint in hints(base))])
-    yield _diff(list(remarks(base)))
-
-    losses = [[name, loss.what, loss.reason] for name, baseline in named for loss in baseline.losses if loss.reason]
-    yield _section("Accepted for a whole baseline", ["router", "change", "reason"], losses)
-    yield _section("Edited", ["router", "case", "input", "was", "is now"], _edited(named))
-    yield _section("Added", ["router", "case", "input", "expected", "answer"], _added(named))
-    yield from _removed(named)
-
-
-def _base_figures(name: str, baseline: BaselineChange) -> _Cells:
-    unedited = " → ".join(map(figure, baseline.unedited or ()))
-    return [name, baseline.metric, figure(baseline.before), figure(baseline.now), unedited, edits(baseline)]
+    harmful = [case.ref.id for case in cases[shown:] if case.harm]
+    if harmful:
+        yield f"These are harmful too: {_code(clip(', '.join(harmful), 2 * _MOST_TABLE_BYTES))}"
+    yield _how_many(shown, len(block.cases), "rows").strip()
 
 
-def _edited(named: _Named) -> list[_Cells]:
-    """A label that was changed in many cases takes one row."""
-    alike = defaultdict(list)
-    for name, change in named:
-        for case in change.having(Change.EDITED):
-            alike[name, case.before, case.now].append(case)
-    found: list[_Cells] = []
-    for (name, before, now), cases in alike.items():
-        if len(cases) > 3:
-            found.append([name, listing((case.id for case in cases), 2), f"{len(cases)} cases", before, now])
-        else:
-            found += [[name, case.id, case.text, before, now] for case in cases]
-    return found
+def _that_fit(lines: Sequence[str]) -> list[str]:
+    sizes = accumulate(len(line.encode()) for line in lines)
+    return [line for line, size in zip(lines, sizes, strict=True) if size <= _MOST_TABLE_BYTES]
 
 
-def _added(named: _Named) -> list[_Cells]:
-    found: list[_Cells] = []
-    for name, change in named:
-        for case in change.having(Change.ADDED):
-            found.append([name, case.id, case.text, *as_recorded(change.new_suite, change.new_baseline, case.id)])
-    return found
-
-
-def _removed(named: _Named) -> Iterator[str]:
-    """A table for each reason."""
-    grouped: dict[str | None, list[_Cells]] = defaultdict(list)
-    for name, change in named:
-        for case in change.having(Change.REMOVED):
-            was = as_recorded(change.old_suite or change.new_suite, change.old_baseline, case.id)
-            grouped[case.reason].append([name, case.id, case.text, *was])
-    for reason, cells in grouped.items():
-        why = "with no reason" if reason is None else f"and accepted: {_code(clip(reason, 300))}"
-        yield _section(f"Removed, {why}", ["router", "case", "input", "expected", "answer"], cells)
+def _how_many(shown: int, total: int, what: str) -> str:
+    return "" if shown == total else f"\nThese are {shown} of {total} {what}. `summary.json` has them all."
 
 
 # Markdown in which users' text stays text
 
 _SIGNS = {"bad": "-", "warning": "!", "good": "+", "plain": " "}
 # Words and figures, which mean nothing to Markdown. A long hexadecimal word would be linked as a commit.
-_INERT = re.compile(r"(?!.*[0-9a-fA-F]{7})(?:[^\W_]|[ /%(),;–×→▲▼]|[.<>](?=\d))*")
-
-
-def _section(name: str, columns: Sequence[str], cells: Sequence[_Cells]) -> str:
-    table, shown = _table(columns, cells, _MOST_ROWS)
-    if not table:
-        return ""
-    return f"#### {name}\n\n{table}\n\n{_how_many(shown, len(cells))}".rstrip()
-
-
-def _table(columns: Sequence[str], cells: Sequence[_Cells], most: int) -> tuple[str, int]:
-    """Without its empty columns, and with the number of rows that fit."""
-    if not cells:
-        return "", 0
-    used = [index for index in range(len(columns)) if any(row[index] for row in cells)]
-    lines = [_row(columns[index] for index in used), _row(["---"] * len(used))]
-    widths = {"reason": 300}
-    room = _MOST_TABLE_BYTES
-    for row in cells[:most]:
-        line = _row(_cell(row[index] or "", widths.get(columns[index], 120)) for index in used)
-        room -= len(line.encode())
-        if room < 0:
-            break
-        lines.append(line)
-    return "\n".join(lines), len(lines) - 2
-
-
-def _how_many(shown: int, total: int) -> str:
-    if shown == total:
-        return ""
-    return f"These are {shown} of {total} rows. `summary.json` has them all."
+_INERT = re.compile(r"(?!.*[0-9a-fA-F]{7})(?:[^\W_]|[ /%(),;–×→▲▼]|[.<>](?=\d)|(?<=p )[=<](?= 0))*")
 
 
 def _diff(found: Sequence[Notice]) -> str:
@@ -241,8 +149,8 @@ def _row(cells: Iterable[str]) -> str:
     return f"| {' | '.join(cells)} |"
 
 
-def _cell(text: str, width: int = 80) -> str:
-    text = clip(text, width)
+def _cell(text: str) -> str:
+    text = clip(text, 120)
     if _INERT.fullmatch(text):
         return text
     return _code(text).replace("|", r"\|")

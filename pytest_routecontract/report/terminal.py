@@ -1,54 +1,76 @@
 """The summary on the terminal. Colour only repeats what the words say."""
 
 import textwrap
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 
-from ..core.english import counted
-from ..ratchet.account import Direction
-from ..ratchet.hints import UPDATE
-from .account import HEADINGS, CaseInWords, cases_in_words, heading, sentences, worst_and_rest
-from .formatting import clip, duration, printable, share
-from .notices import Notice, Tone, capped, comparison_notices, notices, subtitle
-from .table import Row, changed_rows, confusion_rows, rows
-from .view import AccountView, RouterView, SuiteView, View
+from ..ratchet.status import Status
+from .blocks import Block, CaseInWords, CaseList, Notice, Table, Tone
+from .change import Change
+from .document import Document
+from .formatting import clip, printable
+from .overview import overview
+from .suite import SuiteReport
 
 _MOST = 3
-_MOST_CASES = {Direction.WORSE: 5, Direction.TOLERATED: 3, Direction.BETTER: 0}
+_MOST_CASES = {Status.WORSE: 5, Status.BETTER: 0}
 _GAP = 3
-_LABEL_WIDTH = 20
-_WIDEST_TITLE = 32
+_WIDEST_LABEL = 36
 
 
-def summary(view: View, *, width: int, verbose: bool) -> Iterator[Notice]:
+def summary(document: Document, *, width: int, verbose: bool) -> Iterator[Notice]:
     """Lines that are safe to print."""
-    for index, block in enumerate(_blocks(view, width, verbose)):
+    parts = [list(rendered(part, width, verbose)) for part in _parts(document, verbose)]
+    for index, lines in enumerate(filter(None, parts)):
         if index:
             yield Notice("")
-        yield from block
-    yield from wrapped([Notice(problem, "bad") for problem in view.problems], width)
+        yield from lines
+    yield from wrapped([Notice(problem, "bad") for problem in document.problems], width)
 
 
-def _blocks(view: View, width: int, verbose: bool) -> Iterator[list[Notice]]:
-    has_many_suites = len(view.suites) > _MOST and not verbose
-    routine = {suite.title: suite for suite in view.suites if has_many_suites and _is_routine(suite)}
-    told_briefly = {account.title for suite in routine.values() for account in suite.accounts}
+def _parts(document: Document, verbose: bool) -> Iterator[Iterable[Block]]:
+    # A harmful case or a new tool is always told in full.
+    for index, change in enumerate(document.changes):
+        if verbose or index < _MOST or change.harm or change.new_and_unguarded:
+            yield blocks_of(change)
+    yield [one.heading for one in document.changes[_MOST:] if not (verbose or one.harm or one.new_and_unguarded)]
 
-    accounts = [account for account in view.accounts if account.title not in told_briefly]
-    in_full, by_heading = worst_and_rest(accounts, None if verbose else _MOST)
-    for account in in_full:
-        yield list(_account(account, width, verbose))
-    if by_heading:
-        yield list(wrapped([heading(account) for account in by_heading], width))
-    if routine:
-        suites = list(routine.values())
-        yield [*_one_line_each(suites), *wrapped(list(_said_once(suites)), width)]
-    for suite in view.suites:
-        if suite.title not in routine:
-            yield list(_suite(suite, width, verbose))
-    if view.base:
-        from .base import base_notices  # most runs compare with no branch
+    routine = []
+    if len(document.suites) > _MOST and not verbose:
+        routine = [suite for suite in document.suites if not suite.fails and not suite.leaks]
+        yield overview(routine) if routine else ()
+    for suite in document.suites:
+        if suite not in routine:
+            yield _suite(suite, with_table=bool(suite.answered) if verbose else document.needs_table(suite))
+    if document.base:
+        yield [*document.base.notices, *document.base.failures]
 
-        yield list(wrapped(list(base_notices(view, None if verbose else _MOST)), width))
+
+def blocks_of(change: Change) -> Iterator[Block]:
+    yield change.heading
+    for block in change.blocks:
+        yield block._replace(text=f"  {block.text}") if isinstance(block, Notice) else block
+
+
+def _suite(suite: SuiteReport, *, with_table: bool) -> Iterator[Block]:
+    yield Notice(f"{suite.title}   {suite.subtitle}")
+    if with_table:
+        yield suite.table
+    yield from (*suite.failures, *suite.notices)
+
+
+def rendered(blocks: Iterable[Block], width: int, verbose: bool) -> Iterator[Notice]:
+    """A blank line parts a table from what stands around it."""
+    last: Block | None = None
+    for block in blocks:
+        if last is not None and (isinstance(block, Table) or isinstance(last, Table)):
+            yield Notice("")
+        if isinstance(block, Table):
+            yield from map(Notice, _table(block, width))
+        elif isinstance(block, CaseList):
+            yield from _cases(block, width, verbose)
+        else:
+            yield from wrapped([block], width, None if verbose or block.tone != "bad" else 4)
+        last = block
 
 
 def wrapped(found: Sequence[Notice], width: int, most_lines: int | None = None) -> Iterator[Notice]:
@@ -70,81 +92,42 @@ def _wrap(text: str, width: int, most_lines: int | None, indent: int = 4) -> lis
     )
 
 
-# The account of a change
+def _cases(block: CaseList, width: int, verbose: bool) -> Iterator[Notice]:
+    cases = block.first(None if verbose else _MOST_CASES.get(block.status, _MOST))
+    if not cases:
+        return
+    yield from wrapped([Notice(f"  {block.heading}:")], width)
+    for case in cases:
+        yield from _case(case, "good" if block.status is Status.BETTER else "warning", width, None if verbose else 4)
+    if len(cases) < len(block.cases):
+        yield Notice(f"    and {len(block.cases) - len(cases)} more. To list them all, add -v")
 
 
-def _account(view: AccountView, width: int, verbose: bool) -> Iterator[Notice]:
-    indented = [notice._replace(text=f"  {notice.text}") for notice in sentences(view, None if verbose else _MOST)]
-    yield from wrapped([heading(view), *indented], width)
-    for direction in Direction:
-        cases, left_out = cases_in_words(view, direction, None if verbose else _MOST_CASES[direction])
-        if not cases:
-            continue
-        yield from wrapped([Notice(f"  {HEADINGS[direction]}:")], width)
-        for case in cases:
-            yield from _case(case, direction, width, None if verbose else 4)
-        if left_out:
-            yield Notice(f"    and {left_out} more. To list them all, add -v")
+def _case(case: CaseInWords, tone: Tone, width: int, most_lines: int | None) -> Iterator[Notice]:
+    name = f"    {clip(case.ref.id, 40)}"
+    text = f'  "{clip(case.text, max(width - len(name) - 4, 30))}"' if case.text else ""
+    yield Notice(name + text, "bad" if case.harm else tone)
+    facts = {"Expected": case.expected, "Before:": case.before, "Now:": case.now, "It": case.samples}
+    sentences = [f"{start} {clip(fact, 200)}." for start, fact in facts.items() if fact]
+    yield from map(Notice, _wrap(f"      {' '.join(sentences)}", width, most_lines, indent=6))
 
 
-def _case(case: CaseInWords, direction: Direction, width: int, most_lines: int | None) -> Iterator[Notice]:
-    tone: Tone = "warning"
-    if direction is Direction.BETTER:
-        tone = "good"
-    elif case.harm:
-        tone = "bad"
-    name = f"    {clip(case.ref.id, 40)}  "
-    yield Notice(f'{name}"{clip(case.text, max(width - len(name) - 2, 30))}"', tone)
-
-    facts = [f"Expected {clip(case.expected, 120)}."] if case.expected else []
-    facts.append(f"Before: {clip(case.before, 120)}. Now: {clip(case.now, 200)}.")
-    yield from map(Notice, _wrap(f"      {' '.join(facts)}", width, most_lines, indent=6))
-    if case.samples:
-        yield Notice(f"      It {case.samples}.")
-
-
-# One suite
-
-
-def _suite(view: SuiteView, width: int, verbose: bool) -> Iterator[Notice]:
-    most = None if verbose else _MOST
-    gives_way = not verbose and any(account.account.has_changes for account in view.accounts)
-    yield from wrapped([Notice(f"{view.title}   {subtitle(view, short=gives_way)}")], width)
-    if view.answered:
-        names = Row("", [router.name for router in view.answered])
-        if gives_way:
-            figures, confusions = changed_rows(view), []
-        else:
-            figures, confusions = rows(view, whole=verbose), confusion_rows(view, whole=verbose)
-        yield from map(Notice, _tables([names, *figures], confusions, width, 36 if verbose else _LABEL_WIDTH))
-
-    found = notices(view, most)
-    if verbose:
-        found += [Notice(f"leak    {leak.description}", "warning") for leak in view.leaks]
-    found += comparison_notices(view, most, in_full=verbose or len(view.answered) == 2)
-    if found:
-        yield Notice("")
-        yield from wrapped(found, width, most_lines=None if verbose else 3)
-
-
-def _tables(figures: Sequence[Row], confusions: Sequence[Row], width: int, widest_label: int) -> Iterator[str]:
+def _table(table: Table, width: int) -> Iterator[str]:
     """As many routers side by side as fit, and then the rest in the same way."""
-    table = [*figures, *confusions]
-    labels = [clip("  " * row.nested + row.label, widest_label) for row in table]
+    labels = ["", *("  " * row.nested + _label(row.label) for row in table.rows)]
     label_width = max(map(len, labels))
     room = width - label_width
-    columns = range(len(table[0].cells))
-    # Confusions are cut to fit: they should not push a router to a table of its own.
-    needed = [max(len(printable(row.cells[column])) for row in figures) for column in columns]
-    wanted = [max(len(printable(row.cells[column])) for row in table) for column in columns]
+    lines = [table.columns, *([cell.text for cell in row.cells] for row in table.rows)]
+    texts = [[clip(text, max(room - _GAP, _WIDEST_LABEL)) for text in line] for line in lines]
+    widths = [max(map(len, column)) for column in zip(*texts, strict=True)]
 
-    for group in _side_by_side(needed, room):
-        spare = max(room - sum(needed[column] + _GAP for column in group), 0) // len(group)
-        sizes = {column: min(needed[column] + spare, wanted[column], room - _GAP) for column in group}
-        yield ""
-        for label, row in zip(labels, table, strict=True):
-            if any(row.cells[column] for column in group):
-                cells = [_shortened(row.cells[column], size).ljust(size) for column, size in sizes.items()]
+    groups = _side_by_side(widths, room) if table.can_split else [list(range(len(widths)))]
+    for index, group in enumerate(groups):
+        if index:
+            yield ""
+        for label, line in zip(labels, texts, strict=True):
+            if any(line[column] for column in group):
+                cells = [line[column].ljust(widths[column]) for column in group]
                 yield (" " * _GAP).join([label.ljust(label_width), *cells]).rstrip()
 
 
@@ -161,51 +144,7 @@ def _side_by_side(widths: Sequence[int], room: int) -> list[list[int]]:
     return groups
 
 
-def _shortened(cell: str, width: int) -> str:
-    """Cut a long cell before its last word, which is the count."""
-    head, space, tail = printable(cell).rpartition(" ")
-    return clip(clip(head, max(width - len(tail) - 1, 1)) + space + tail, width)
-
-
-# Many suites in which nothing happened
-
-
-def _is_routine(view: SuiteView) -> bool:
-    if view.fails or view.leaked or not all(account.is_a_plain_gain for account in view.accounts):
-        return False
-    if any(pair.identical for pair in view.comparisons):
-        return False
-    return all(notice.brief for notice in notices(view, _MOST))
-
-
-def _one_line_each(views: Sequence[SuiteView]) -> Iterator[Notice]:
-    labels = ", ".join(dict.fromkeys(view.headline.label for view in views))
-    yield Notice(f"No failure in {counted(len(views), 'suite')}. Figures: {labels}. For tables, add -v")
-    width = min(max(len(view.title) for view in views), _WIDEST_TITLE)
-    for view in views:
-        found = notices(view, _MOST)
-        figures = [_in_brief(view, router) for router in view.answered if view.headline.name in router.metrics]
-        remarks = ", ".join([*figures, *dict.fromkeys(notice.brief for notice in found)])
-        tone: Tone = "warning" if any(notice.tone == "warning" for notice in found) else "plain"
-        yield Notice(printable(f"{view.title:<{width}}  {remarks}".rstrip()), tone)
-
-
-def _in_brief(view: SuiteView, router: RouterView) -> str:
-    text = f"{router.name} {' '.join(share(router.metrics[view.headline.name]).split())}"
-    if router.account and router.account.is_a_plain_gain and router.account.account.before:
-        text += f", was {router.account.account.before.value:.0%}"
-    if "latency_p95_ms" in router.metrics:
-        text += f", p95 {duration(router.metrics['latency_p95_ms'].value)}"
-    return text
-
-
-def _said_once(views: Sequence[SuiteView]) -> Iterator[Notice]:
-    """What the lines have no room for: why something was skipped, and what to run next."""
-    found = [notice for view in views for notice in notices(view, _MOST) if not notice.text.startswith(" ")]
-    warnings = {notice.text: notice for notice in found if notice.tone == "warning" and not notice.command}
-    yield from capped(list(warnings.values()), _MOST)
-    commands = dict.fromkeys(notice.command for notice in found if notice.command)
-    if len(commands) > _MOST:
-        yield Notice(f"To record {counted(len(commands), 'suite')}, run the same command with {UPDATE}")
-    else:
-        yield from (Notice("Record it", command=command) for command in commands)
+def _label(text: str) -> str:
+    """Both labels of a confusion stay in view."""
+    parts = text.split(" → ") if len(text) > _WIDEST_LABEL else [text]
+    return " → ".join(clip(part, _WIDEST_LABEL // len(parts)) for part in parts)

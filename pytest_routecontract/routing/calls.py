@@ -3,29 +3,15 @@
 import json
 import re
 from collections import Counter, defaultdict
-from collections.abc import Callable, Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple
 
 from ..core.answers import Call
-from ..core.checks import CLARIFY, INVALID, NO_CALL
 from ..core.english import as_json
 from .matchers import Slots, cheapest_pairs
 
 ANY_OTHER = "(any other)"
 """What a case expects that only has `forbidden`."""
-
-_AND = " + "
-
-
-def label_of_calls(intents: Iterable[str]) -> str:
-    return _AND.join(sorted(intents)) or NO_CALL
-
-
-def intents_in(label: str | None) -> list[str]:
-    """The calls that a label stands for."""
-    if label is None or label in (NO_CALL, INVALID, CLARIFY):
-        return []
-    return label.split(_AND)
 
 
 def titles(intents: Sequence[str]) -> Iterator[str]:

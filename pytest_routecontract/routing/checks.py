@@ -8,9 +8,12 @@ from typing import cast
 from ..core.answers import Call, Decision, Reply
 from ..core.checks import (
     CLARIFY,
+    EXTRA,
     INVALID,
+    MISSING,
     Check,
     Failure,
+    Problem,
     Reasons,
     all_answers,
     every_case,
@@ -29,15 +32,15 @@ def answer_checks(suite: Expectations) -> Iterator[Check]:
         def check(case: RoutingCase, replies: Sequence[Reply]) -> Reasons:
             return function(suite, case, suite.answer_to(case, replies))
 
-        return Check(function.__name__, check, applies, whole_sample, itemized=True)
+        return Check(function.__name__, check, applies, whole_sample)
 
     yield on_answer(intent)
     yield on_answer(false_clarify)
     yield on_answer(missed_clarify, suite.should_ask)
-    yield Check("slots", partial(slots, suite), partial(_has_slots, suite), whole_sample, itemized=True)
+    yield Check("slots", partial(slots, suite), partial(_has_slots, suite), whole_sample)
     yield on_answer(answered_by, lambda case: case.answered_by)
     # Whether there is a schema is known only from the answer, if an agent's request has it.
-    yield Check("schema", partial(schema, suite), itemized=True)
+    yield Check("schema", partial(schema, suite))
     yield Check("invalid", partial(invalid, suite), reads=all_answers)
     yield Check("forbidden", partial(forbidden, suite), lambda case: case.forbidden, all_answers)
     yield Check("destructive", partial(destructive, suite), suite.mutating, all_answers, harmful=True)
@@ -61,8 +64,8 @@ def intent(suite: Expectations, case: RoutingCase, decision: Decision) -> Reason
     wanted = min(choices, key=lambda calls: (calls - answered).total() + (answered - calls).total())
     failures = []
     for kind, calls, if_never in (
-        ("missing", wanted - answered, "is not called"),
-        ("extra", answered - wanted, "should not be called"),
+        (MISSING, wanted - answered, "is not called"),
+        (EXTRA, answered - wanted, "should not be called"),
     ):
         names = sorted(calls.elements())
         for name, title in zip(names, titles(names), strict=True):
@@ -70,7 +73,7 @@ def intent(suite: Expectations, case: RoutingCase, decision: Decision) -> Reason
             if answered[name] and wanted[name]:
                 how = f"is called {counted(answered[name], 'time')}, not {wanted[name]}"
             # The first is not numbered, so that it is the same problem however many follow.
-            failures.append(Failure("intent", f"{name} {how}", f"{kind} {title.removesuffix('#1')}"))
+            failures.append(Failure.of(Problem.of_call("intent", kind, title.removesuffix("#1")), f"{name} {how}"))
     return failures
 
 
@@ -138,13 +141,14 @@ def slots(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> I
     for pair in pairs:
         prefix = f"{pair.expected.title}." if len(pairs) > 1 else ""
         for name in pair.wrong:
+            problem = Problem.of_argument("slots", prefix + name)
             if pair.call is None:
-                yield Failure("slots", f"the slots of {pair.expected.title} are missing with it", prefix + name)
+                yield Failure.of(problem, f"the slots of {pair.expected.title} are missing with it")
             elif not pair.is_deferred(name, decision.deferred):
-                which = _which_call(pair.call, suite.calls_in(replies))
+                which = _which_call(pair.call, suite.calls_made(replies))
                 start = f"in {which}, " if which else prefix
                 remedy = "" if pair.expected.written else ". To check only the tool, add `extra_slots: ignore`"
-                yield Failure("slots", start + pair.difference(name) + remedy, prefix + name)
+                yield Failure.of(problem, start + pair.difference(name) + remedy)
 
 
 def deferred_slots(suite: Expectations, case: RoutingCase, decision: Decision) -> tuple[str, ...]:
@@ -164,7 +168,8 @@ def schema(suite: Expectations, case: RoutingCase, decision: Decision) -> Iterat
     calls = suite.calls_of(decision)
     for call in calls:
         for name, how in toolbox.violations(call, decision.deferred):
-            yield Failure("schema", f"in {_which_call(call, calls) or call.intent}, {how}", f"{call.intent}.{name}")
+            problem = Problem.of_argument("schema", f"{call.intent}.{name}")
+            yield Failure.of(problem, f"in {_which_call(call, calls) or call.intent}, {how}")
 
 
 def _which_call(call: Call, calls: Sequence[Call]) -> str | None:

@@ -6,7 +6,7 @@ from itertools import pairwise
 from typing import Any, NamedTuple, cast
 
 from ..core.answers import Call, Decision, Reply
-from ..core.checks import INVALID, Check, Failure, Reasons, whole_sample
+from ..core.checks import INVALID, Check, Failure, Problem, Reasons, whole_sample
 from ..core.describe import describe_call, describe_calls
 from ..core.plain import plain
 from ..core.suite import CallRouter
@@ -104,7 +104,7 @@ class _Step(NamedTuple):
 
 def episode_checks(suite: Expectations) -> Iterator[Check]:
     for check in (sequence, repeat, unfinished):
-        yield Check(check.__name__, partial(check, suite), reads=whole_sample, itemized=True)
+        yield Check(check.__name__, partial(check, suite), reads=whole_sample)
 
 
 def _steps(suite: Expectations, replies: Sequence[Reply]) -> list[_Step]:
@@ -123,7 +123,7 @@ def sequence(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -
     wanted = " → ".join(describe_call(step.intent, step.slots) for step in case.sequence)
     got = " → ".join(describe_calls(step.calls) for step in steps)
     for part, how in _departures(suite, case, steps):
-        yield Failure("sequence", how or f"expected {wanted}, got {got}", part)
+        yield Failure.of(Problem.of_argument("sequence", part), how or f"expected {wanted}, got {got}")
 
 
 def _departures(

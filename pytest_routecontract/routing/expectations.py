@@ -9,7 +9,7 @@ from typing import Any, ClassVar, cast
 
 from ..core.answers import Call, Decision, OfferedTools, Reply
 from ..core.cases import Name, Seed, Several
-from ..core.checks import CLARIFY, INVALID, NO_CALL
+from ..core.checks import CLARIFY, INVALID, NO_CALL, calls_in, label_of_calls
 from ..core.english import listing
 from ..core.errors import Place, RouterError
 from ..core.metrics import Results
@@ -19,18 +19,7 @@ from ..running.caller import ROUTER_INPUTS
 from ..running.read_answer import as_decision, stop_if_agents_result
 from ..sources.files import Reference, Source
 from ..suites.seeds import SeedIndex
-from .calls import (
-    ANY_OTHER,
-    Expected,
-    Pair,
-    RightAnswer,
-    best_pairs,
-    distance,
-    intents_in,
-    label_of_calls,
-    titles,
-    without_extras,
-)
+from .calls import ANY_OTHER, Expected, Pair, RightAnswer, best_pairs, distance, titles, without_extras
 from .cases import Action, Alternative, RoutingCase, RoutingSpec
 from .matchers import Matching
 from .tools import OfferedToolbox, Toolbox
@@ -107,11 +96,14 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
         stops = self.spec.episode.stop if self.spec.episode else ()
         return frozenset([*self.spec.clarify_labels, *stops])
 
+    @cached_property
+    def _tested_labels(self) -> frozenset[str]:
+        expected = {label for case in self.written.values() for label in case.expected_intents}
+        return self.control_labels.union(expected, map(self.toolbox.name_of, expected))
+
     def without_a_case(self, labels: Iterable[str]) -> list[str]:
         """Those of these labels that no case expects."""
-        expected = {label for case in self.written.values() for label in case.expected_intents}
-        expected |= {self.toolbox.name_of(label) for label in expected}
-        return [label for label in labels if label not in expected and label not in self.control_labels]
+        return [label for label in labels if label not in self._tested_labels]
 
     def declared_intents(self, results: Results) -> list[str]:
         """The labels and tools that the suite declares, or that the router's requests offered."""
@@ -182,7 +174,7 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
 
     def expected_at_once(self, case: RoutingCase) -> list[str]:
         """The labels of its right answers, which leaves out the later steps of a sequence."""
-        return [label for answer in case.right_answers for label in intents_in(self.expected(answer))]
+        return [label for answer in case.right_answers for label in calls_in(self.expected(answer))]
 
     def should_ask(self, case: RoutingCase) -> bool:
         return self.expected(case) == CLARIFY
@@ -198,7 +190,7 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
         expected = self.expected(case)
         if expected == ANY_OTHER:
             forbidden = {INVALID, *map(self.canonical, case.forbidden)}
-            return forbidden.isdisjoint([label, *intents_in(label)])
+            return forbidden.isdisjoint([label, *calls_in(label)])
         return label == expected or label in map(self.expected, case.alternatives)
 
     def tolerates(self, case: RoutingCase, label: str) -> bool:
@@ -220,7 +212,7 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
             return False
         if allowed != ("ignore",):
             return label in allowed
-        is_a_call = label not in self.control_labels and bool(intents_in(label))
+        is_a_call = label not in self.control_labels and bool(calls_in(label))
         return is_a_call and label not in self.mutating(case)
 
     def fails_extra_slots(self, case: RoutingCase) -> bool:
@@ -282,7 +274,7 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
                 return [Call(said)]
         return decision.all_calls
 
-    def calls_in(self, replies: Sequence[Reply]) -> list[Call]:
+    def calls_made(self, replies: Sequence[Reply]) -> list[Call]:
         return [call for reply in replies for call in self.calls_of(cast(Decision, reply.answer))]
 
     @cached_property
@@ -350,7 +342,7 @@ def _answer_of_episode(suite: Expectations, case: RoutingCase, replies: Sequence
     if not calls:
         return first
     if (case.calls is not None or case.only_forbids) and suite.label_of(first) != CLARIFY:
-        actions = [call for call in suite.calls_in(replies) if not suite.stops_at(call.intent)]
+        actions = [call for call in suite.calls_made(replies) if not suite.stops_at(call.intent)]
         return Decision(calls=tuple(actions), stage=first.stage)
     if case.sequence and len(calls) > 1:  # calls that are made together have no order
         wanted = [call for call in calls if call.intent == case.intent]

@@ -6,10 +6,9 @@ from dataclasses import replace
 from functools import partial
 from typing import Any, cast
 
-from ..core.checks import CLARIFY, ERROR, Verdict
+from ..core.checks import CLARIFY, Verdict, calls_in
 from ..core.metrics import Measure, Metric, Results, Unit, always, count, fails, fallbacks, if_any, never, rate, tally
 from ..core.observations import Observation
-from .calls import intents_in
 from .cases import RoutingCase
 from .expectations import Expectations
 
@@ -183,17 +182,14 @@ class _Calls:
 def _calls_made(suite: Expectations, results: Results) -> Iterator[tuple[str, str, float, bool]]:
     """For each tool that a case called: the tool, the case's id, the share of its samples, and if it was expected."""
     for case, verdicts in _each_case(results):
-        if len(verdicts) == 1 and verdicts[0].label == case.intent and case.intent and not case.clarify:
-            yield case.intent, case.id, 1, True  # by far the commonest
-            continue
         shares: dict[str, float] = {}
         for verdict in verdicts:
-            for label in set(intents_in(verdict.label)):
+            for label in set(calls_in(verdict.label)):
                 shares[label] = shares.get(label, 0) + 1 / len(verdicts)
         expected = suite.expected_at_once(case)
         for label, share in shares.items():
             # A case that only forbids says nothing of the other tools.
-            if label not in (ERROR, CLARIFY) and (not case.only_forbids or label in case.forbidden):
+            if not case.only_forbids or label in case.forbidden:
                 yield label, case.id, share, label in expected
 
 
@@ -223,12 +219,13 @@ def _unguarded_by_label(suite: Expectations, results: Results) -> dict[str, Meas
             continue
         for verdict in passing:
             guarded.add(verdict.label)
-            guarded.update(intents_in(verdict.label))
+            guarded.update(calls_in(verdict.label))
         guarded.update(step.intent for step in case.sequence)
 
     for toolbox in (suite.toolbox, *suite.offered_in(results)):
         guarded |= {toolbox.name_of(label) for label in guarded if label}
-    labels = sorted({*suite.declared_intents(results), *suite.expected_labels})
+    of_single_cases = {name for toolbox in suite.own_tools.values() for name in toolbox.tools}
+    labels = sorted({*suite.declared_intents(results), *suite.expected_labels, *of_single_cases})
     return {label: Measure(0, 0, 1) if label in guarded else Measure(1, 1, 1) for label in labels}
 
 

@@ -4,12 +4,11 @@ import json
 from collections.abc import Collection, Iterable, Iterator, Sequence
 from typing import Any, NamedTuple
 
-from ..core.checks import CLARIFY, NO_CALL, GateResult
+from ..core.checks import CLARIFY, NO_CALL, GateResult, calls_in
 from ..core.english import counted, listing
 from ..core.errors import suggest
 from ..core.metrics import Results
 from ..models.tools import Tool
-from .calls import intents_in
 from .expectations import Expectations, executable_in
 from .tools import Toolbox, arguments_of
 
@@ -38,7 +37,7 @@ def names_not_offered(suite: Expectations, results: Results) -> Iterator[str]:
     answered = set()  # another stage of a cascade may have labels that are no tools
     for verdicts in results.verdicts:
         for verdict in verdicts:
-            answered.update(intents_in(verdict.label))
+            answered.update(calls_in(verdict.label))
 
     for name in sorted({*suite.spec.mutating, *suite.expected_labels} - answered):
         if any(toolbox.has(name) for toolbox in offers):

@@ -5,7 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.answers import Reply
-from ..core.checks import Check, GateResult, HeldoutResult, Verdict
+from ..core.checks import Check, GateResult, HeldoutResult, Term, Terms, Verdict
 from ..core.errors import OwnCodeError
 from ..core.metrics import Metric, Results
 from ..core.observations import Observation
@@ -17,9 +17,7 @@ from .expectations import Expectations
 
 class RoutingSuite(Expectations):
     steps_taken = episodes.steps_taken
-    problems = ranking.problems_of
-    has_problem = ranking.has_problem
-    why_stale = ranking.why_stale
+    new_problems = ranking.new_problems
     expected_label = Expectations.expected
     describe_expected = describe.expected
     mark_answer = describe.marked_answer
@@ -49,6 +47,23 @@ class RoutingSuite(Expectations):
         fallback = any(reply.answer.fallback for reply in replies)
         deferred = checks.deferred_slots(self, case, decision)
         return Verdict(label, failed, self.tolerates(case, label), fallback, deferred)
+
+    def terms(self, case: RoutingCase) -> Terms:
+        demands = {Term("mutating", label) for label in self.mutating(case)}
+        demands |= {Term("forbidden", label) for label in case.forbidden}
+        if self.fails_extra_slots(case) and not (case.only_forbids or self.should_ask(case)):
+            demands.add(Term("check", "extra_slots"))
+        if self.has_heldout_check and self.spec.heldout.on_leak == "fail" and not case.seen:
+            demands.add(Term("check", "heldout"))
+        if self.spec.request:
+            demands |= {Term("check", f"request {key}") for key in self.spec.request.invariant}
+            demands |= {
+                Term("check", f"request {key}") for keys in self.spec.request.by_intent.values() for key in keys
+            }
+
+        labels = frozenset([*map(self.expected, case.right_answers), *map(self.canonical, case.tolerated)])
+        checks = super().terms(case).demands
+        return Terms(checks | demands, None if case.only_forbids else labels, frozenset(self.extra_calls(case)))
 
     def check_run(self, results: Results, everyone: Sequence[Results]) -> Iterator[GateResult | str]:
         offers = self.offered_in(results)

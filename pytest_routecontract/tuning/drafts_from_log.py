@@ -13,11 +13,10 @@ from numpy.typing import NDArray
 from pydantic import Field, FiniteFloat
 
 from ..core.cases import Model
-from ..core.checks import CLARIFY, NO_CALL
+from ..core.checks import CLARIFY, NO_CALL, label_of_calls
 from ..core.english import counted, listing
 from ..core.errors import InputError, Place
 from ..core.folding import ngrams, normalized
-from ..routing.calls import label_of_calls
 from ..routing.cases import ENOUGH_CASES, RoutingCase
 from ..routing.suite import RoutingSuite
 from ..sources.answers import literal_slots

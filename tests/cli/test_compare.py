@@ -27,7 +27,7 @@ class TestCompare:
                 [one | {"settings": settings, "latency_ms": 5, "contended": name == "b"} for one in records],
             )
         status, output = project.command("compare", "a", "b")
-        assert (status, "p = 0.00455" in output) == (0, True)
+        assert (status, "p = 0.0046" in output) == (0, True)
         assert output == snapshot
 
     def test_a_switch_that_does_nothing(self, project):
@@ -35,12 +35,14 @@ class TestCompare:
         shutil.copytree(project.path / "out", project.path / "first")
         project.run("--route-repeats=3")
         output = project.command("compare", "first", "out")[1]
-        assert all(words in output for words in ("within noise", "agree on every case", "p50 latency", "too few"))
+        assert all(words in output for words in ("no change", "agree on every case", "latency p50 / p95"))
 
     def test_a_suites_routers_are_compared(self, project):
         project.suite(routers=["router", "other"])
         project.answer(sleep="chat", lamp="chat")
         project.answer("other", hello="act")
-        project.run().stdout.fnmatch_lines(["other against router: within noise, +20.0 points*"])
+        project.run().stdout.fnmatch_lines(
+            ["other against router: intent accuracy +20.0 points (-40.7 to +69.3), too few*"]
+        )
         wanted = {"suite": "demo.routing", "a": "router", "b": "other", "only_a": 1, "only_b": 2, "p_value": 1}
         assert project.summary()["comparisons"][0].items() >= wanted.items()

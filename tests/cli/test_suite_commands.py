@@ -156,7 +156,7 @@ def test_init_tells_of_leaks(write, command):
         ("labels: r.txt", {"r.txt": "act"}, 1, "FAILED   retired label: c.csv:3"),
         ("labels: r.txt", {"r.txt": "act\nchat\nnew"}, 0, "no case expects it: new"),
         ("", {"baselines/s.routing.router-big.jsonl": '{"version": 1}'}, 0, "0 failures"),
-        ("", {"baselines/s.routing.router.jsonl": BASELINE}, 1, "1 line with no case (gone)"),
+        ("", {"baselines/s.routing.router.jsonl": BASELINE}, 1, "it has entries with no case (gone)"),
         ("", {"baselines/s.routing.old.jsonl": BASELINE}, 1, "does not list 'old'"),
         ("", {"baselines/t.routing.router.jsonl": BASELINE}, 1, "its suite is gone"),
         ("", {"baselines/s.routing.router.jsonl": "<<<<<<< HEAD"}, 2, "ERROR    baselines/s.routing.router.jsonl:1"),

@@ -6,8 +6,8 @@ from pathlib import Path
 
 import pytest
 
-from pytest_routecontract.base.changes import read_acceptance
 from pytest_routecontract.cli import main
+from pytest_routecontract.ratchet.reasons import read_acceptance
 
 
 @pytest.fixture(params=sorted(Path(__file__).parent.glob("v*")), ids=lambda path: path.name)

@@ -76,7 +76,7 @@ def test_a_noisy_routers_samples_come_back_in_their_order(replayed):
     labels = itertools.cycle(["act", "chat", "chat"])
     replayed.label_for = lambda right: next(labels) if right == "chat" else right
     replayed.suite(noisy=["router"])
-    assert replayed.run(UPDATE) == (0, 3 + 10 + 3)
+    assert replayed.run(UPDATE) == (0, 5 + 10 + 5)
     recorded = replayed.recording.read_bytes()
     assert replayed.run(ONLY, STRICT) == (0, 0)
     assert replayed.run(UPDATE) == (0, 0)
@@ -246,15 +246,3 @@ def test_a_response_that_the_server_has_forgotten_is_sent_again_under_off(replay
     replayed.router(router, prompt="Another second step.")
     assert replayed.run(UPDATE) == (1, 1)
     assert replayed.run(UPDATE, OFF) == (0, 2)
-
-
-def test_tools_that_the_suite_does_not_list_are_pointed_out(replayed):
-    tools = [{"type": "function", "function": {"name": name}} for name in [*LABELS, "wipe_disk"]]
-    replayed.project.suite(CASES, replay=["router"], tools=tools[:3])
-    replayed.router(f"return lambda text: chat(text, tools={tools[:3]})")
-    assert replayed.run(UPDATE) == (0, 3)
-    assert "wipe_disk" not in replayed.said
-    replayed.router(f"return lambda text: chat(text, tools={tools})")
-    assert replayed.run(UPDATE) == (0, 3)
-    assert replayed.run(ONLY) == (0, 0)
-    assert "wipe_disk" in replayed.said

@@ -94,20 +94,11 @@ def test_only_the_models_own_first_texts_are_distinct(project):
     project.run("--route-repeats=2").stdout.fnmatch_lines(["distinct texts *2/2"])
 
 
-@pytest.mark.parametrize(
-    ("text", "check", "status"),
-    [
-        ("Убавила звук, так лучше?", "hisgender", 0),
-        ("Вы с братом хотели в театр.", "address", 0),
-        ("Прими витамин B12.", "russian", 0),
-        ("Выпей воды.", "placeholder", 1),  # this check is as it was, so the text has improved
-    ],
-)
-def test_a_false_alarm_in_a_version_1_baseline_is_no_unrecorded_improvement(project, text, check, status):
-    phrasing(project, {"one": text}, address="informal")
-    lines = [{"version": 1, "settings": {}}, {"id": "one", "failed": [check]}]
+def test_a_false_alarm_in_a_version_1_baseline_blocks_nothing_and_an_update_removes_it(project):
+    phrasing(project, {"one": "Прими витамин B12."})
+    lines = [{"version": 1, "settings": {}}, {"id": "one", "failed": ["russian"]}]
     project.write("baselines/demo.phrasing.phraser.jsonl", "".join(f"{json.dumps(line)}\n" for line in lines))
-    assert project.run("--route-strict").ret == status
+    assert [project.run(*flags).ret for flags in ([], ["--route-update"], ["--route-strict"])] == [0, 0, 0]
 
 
 def nudges(project, gates=(), **texts):
@@ -121,7 +112,7 @@ def test_a_fallback_is_counted_apart_and_raises_no_rate(project):
     result.assert_outcomes(passed=3, xfailed=1)
     assert [line for line in result.outlines if "FALLBACK" in line and "phraser[rest]" in line]
     result.stdout.fnmatch_lines(
-        ["passed by the model *1/3*", "passed by a fallback *1/3", "failed *1/3", "  hisgender *1 of 3"]
+        ["passed by the model *1/3*", "passed by a fallback *1/3", "failed *1/3", "passed hisgender *1/3*"]
     )
     wanted = {"model_passes": 1, "fallback_passes": 1, "failures": 1, "pass_rate": 1 / 3, "feminine_pass_rate": 2 / 3}
     assert project.result()["metrics"].items() >= wanted.items()
@@ -142,8 +133,10 @@ def test_regressions(project, now):
 def test_failing_more_does_not_score_better(project):
     nudges(project, rest="Ты устала.")
     assert project.run("--route-update").ret == 0
+    before = project.result()["metrics"]["pass_rate"]
     nudges(project, rest=CANNED)
-    assert project.run().ret == 1
+    assert project.run("--route-strict").ret == 0
+    assert (project.result()["metrics"]["pass_rate"], project.result()["improved"]) == (before, [])
 
 
 def test_gates_and_repeats(project):

@@ -1,6 +1,5 @@
 """A run of many suites stays short, and each hint is printed once."""
 
-import re
 import xml.etree.ElementTree as ET
 
 import pytest
@@ -22,9 +21,8 @@ def summary_of(result):
 
 def test_a_green_suite_takes_a_line_and_one_command_records_them_all(many):
     lines = summary_of(many.run())
-    untimed = [re.sub(r", p95 [^,]*", "", line) for line in lines[1:-1]]  # on a busy machine, it is slow enough to show
-    assert untimed == [f"{name:<13}  router 5/5 100% (57–100), no baseline yet" for name in NAMES]
-    assert lines[-1] == "To record 6 suites, run the same command with --route-update"
+    assert [line.split()[:3] for line in lines[1:7]] == [[name, "5/5", "100%"] for name in NAMES]
+    assert lines[-1] == "To record them all, run the same command with --route-update"
     assert sum(line.startswith("full accuracy") for line in summary_of(many.run("-v"))) == len(NAMES)
 
 
@@ -32,7 +30,7 @@ def test_a_suite_that_needs_attention_gets_its_table(many):
     many.record()
     many.suite(name=NAMES[2], gates=[{"metric": "cases", "min": 50}])
     lines = summary_of(many.run())
-    assert lines[0].startswith("No failure in 5 suites")
+    assert any(line.startswith("No failure in 5 suites") for line in lines)
     assert sum(line.startswith("full accuracy") for line in lines) == 1
     assert f"{NAMES[2]}   5 cases, not checked against seeds" in lines
 

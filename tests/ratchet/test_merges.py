@@ -37,7 +37,7 @@ def scored(project, content, options, only=None):
         if only is None or name in only:
             observations[name] = [observation_from_json(suite, {"case": name, "answer": answer, "latency_ms": time})]
     observed = ObservedSuite(suite, {"router": ObservedRouter({}, observations=observations)})
-    baseline = content and parse_baseline(content, Path("baseline"), None)
+    baseline = content and parse_baseline(content, Path("baseline"), suite)
     return score_suite(observed, {"router": baseline}, options).runs[0]
 
 
@@ -48,7 +48,7 @@ def recorded(project, content=None, only=None):
 
 def is_green(project, content):
     run = scored(project, content, Options(strict=True))
-    return not run.review.violations and all(gate.status == "passed" for gate in run.gates)
+    return not run.violations and all(gate.status == "passed" for gate in run.gates)
 
 
 def edited(project, edits):

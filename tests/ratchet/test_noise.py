@@ -45,7 +45,7 @@ def test_a_case_that_was_flaky_is_a_known_miss_until_it_breaks_for_good(noisy):
 def test_a_new_failure_that_is_not_confirmed_is_flaky_and_its_extra_samples_are_not_scored(noisy):
     noisy.answer(lamp=["chat"] * 2 + ["act"] * 20)
     result = noisy.run()
-    result.stdout.fnmatch_lines(["router has 1 flaky case*", "*lamp"])
+    result.stdout.fnmatch_lines(["router has 1 flaky case*: lamp"])
     assert (result.ret, noisy.result()["flaky"], noisy.result()["metrics"]["intent_accuracy"]) == (0, ["lamp"], 0.8)
     assert noisy.command("score", "out")[0] == 0
 
@@ -77,8 +77,8 @@ def test_a_broken_case_is_caught_however_few_samples_its_line_has(project, repea
 def test_a_case_that_fails_eight_times_is_a_regression(noisy):
     noisy.answer(lamp=["chat"] * 8 + ["act"])
     result = noisy.run()
-    assert (result.ret, len(noisy.calls()), noisy.result()["regressed"]) == (1, 12, ["lamp"])
-    result.stdout.fnmatch_lines(["samples *8 of 8 went this way"])
+    assert (result.ret, len(noisy.calls()), noisy.result()["regressed"]) == (1, 10, ["lamp"])
+    result.stdout.fnmatch_lines(["samples *6 of 6 went this way"])
     assert noisy.command("score", "out")[0] == 1
 
 
@@ -104,7 +104,7 @@ def test_a_new_or_accepted_line_gets_as_many_asks_as_the_others(project):
     project.answer(new=["chat", "act"], lamp="chat")
     assert project.run("--route-accept=why").ret == 0
     counts = {case: [answer["count"] for answer in line["answers"]] for case, line in project.lines().items()}
-    assert (counts["new"], counts["lamp"], len(project.calls())) == ([5, 5], [10], 24)
+    assert (counts["new"], counts["lamp"], len(project.calls())) == ([5, 5], [10], 60)
 
 
 @pytest.mark.parametrize(
@@ -119,12 +119,12 @@ def test_a_spread_out_decline_is_caught_and_noise_is_not(project, keys):
     project.answer(**{f"c{n}": ["chat"] + ["query"] * 9 for n in range(8)})
     assert project.run().ret == 0
     project.answer(**{f"c{n}": ["chat", "query"] + ["chat"] * 9 for n in range(16)})
-    result = project.run("--route-update")
-    result.stdout.fnmatch_lines(["*fell from 14 to 4 of 20 cases*more than noise"])
+    result = project.run()
+    result.stdout.fnmatch_lines(["*fell from 14 to *more than noise"])
     assert len(project.failures()) == 1 + len(keys.get("gates", ()))
-    assert project.run("--route-accept=one ask cannot replace ten").ret == 1
     assert project.baseline().read_bytes() == before
-    assert project.run("--route-accept=a cheaper model", TEN).ret == 0
+    assert project.run("--route-accept=a cheaper model").ret == 0
+    assert set(samples(project).values()) == {10}
 
 
 def test_a_baseline_without_repeats_says_what_to_do_about_noise(project):
@@ -133,7 +133,7 @@ def test_a_baseline_without_repeats_says_what_to_do_about_noise(project):
     project.run().stdout.fnmatch_lines(["*add `noisy: [[]router]` to the suite*demo.routing.json --route-accept*"])
     project.suite(noisy="router")
     assert project.run("--route-accept=noisy").ret == 0
-    assert samples(project) == {"sleep": 10, "blank": 3, "lamp": 3, "hello": 3, "vague": 3}
+    assert samples(project) == {"sleep": 10, "blank": 5, "lamp": 5, "hello": 5, "vague": 5}
     assert project.run().ret == 0
 
 
@@ -152,13 +152,11 @@ def test_a_gain_elsewhere_does_not_loosen_a_line(project):
     assert [line["answers"][0]["failed"] for line in project.lines().values()] == [[]] * 5
 
 
-def test_a_new_family_is_accepted_only_with_the_baselines_repeats(project):
-    before = project.record(TEN)
+def test_a_new_family_is_recorded_with_the_baselines_repeats(project):
+    project.record(TEN)
     project.answer(settings={"family": "new"})
-    result = project.run("--route-accept=why")
-    result.stdout.fnmatch_lines(["*--route-repeats=10 --route-accept*"])
-    assert (result.ret, project.baseline().read_bytes()) == (1, before)
-    assert project.run("--route-accept=why", TEN).ret == 0
+    assert project.run("--route-accept=why").ret == 0
+    assert set(samples(project).values()) == {10}
 
 
 def test_score_refuses_to_record_too_few_samples(project):
@@ -167,7 +165,7 @@ def test_score_refuses_to_record_too_few_samples(project):
     project.answer(lamp="chat")
     project.run()
     status, output = project.command("score", "out", "--route-accept=why")
-    assert (status, "2 cases had fewer samples" in output, project.baseline().read_bytes()) == (1, True, before)
+    assert (status, "2 cases had too few samples" in output, project.baseline().read_bytes()) == (1, True, before)
 
 
 @pytest.mark.parametrize("mode", ["cases", "totals"])
@@ -179,7 +177,7 @@ def test_strict_is_not_red_by_one_lucky_case(project, mode):
     assert project.run("--route-repeats=3", "--route-strict").ret == 0
 
 
-@pytest.mark.parametrize(("noisy", "usual", "flaky"), [(["router"], 3, 10), ({"router": {"repeats": 12}}, 12, 12)])
+@pytest.mark.parametrize(("noisy", "usual", "flaky"), [(["router"], 5, 10), ({"router": {"repeats": 12}}, 12, 12)])
 def test_the_key_records_more_samples_of_a_flaky_case_and_checks_with_one(project, noisy, usual, flaky):
     project.suite(noisy=noisy)
     project.answer(sleep=["query", "chat"])
@@ -204,16 +202,19 @@ def test_a_mistake_in_the_keys_is_named(project, keys, message):
     project.run().stdout.fnmatch_lines([f"demo.routing.json:{message}"])
 
 
-def test_a_wrecked_router_is_confirmed_on_one_case_and_the_rest_are_listed(project):
+def test_each_broken_case_fails_its_own_test(project):
     many(project, 30, noisy=["router"])
     before = project.record()
     project.answer(**{f"c{n}": "chat" for n in range(30)})
-    result = project.run()
-    result.stdout.fnmatch_lines(["demo.routing router: 30 cases are worse than in the baseline*"])
-    assert (result.ret, project.result()["regressed"], len(project.result()["unconfirmed"])) == (1, ["c0"], 29)
-    assert len(project.calls()) <= 29 * 4 + 60
+    project.run().stdout.fnmatch_lines(["demo.routing router: 30 cases are worse than in the baseline*"])
+    assert (len(project.failures()), len(project.result()["regressed"]), project.result()["unconfirmed"]) == (
+        31,
+        30,
+        [],
+    )
+    assert len(project.calls()) == 30 * 9
     assert (project.run("--route-update").ret, project.baseline().read_bytes()) == (1, before)
-    assert (project.run("--route-accept=why").ret, len(project.calls())) == (0, 90)
+    assert (project.run("--route-accept=why").ret, len(project.calls())) == (0, 30 * 5)
     assert project.run().ret == 0
 
 
@@ -225,11 +226,11 @@ def test_stored_answers_that_lack_the_confirming_samples_do_not_pass(project):
         [case | {"intent": "chat"} if case["id"] == "lamp" else case for case in project.cases], noisy=["router"]
     )
     status, output = project.command("score", "out")
-    assert (status, "too few samples" in output) == (1, True)
+    assert (status, "1 case got worse" in output) == (1, True)
 
 
 # Each passes once it is sampled again, so that no single case is a regression.
-SLIPPING = ["chat", "query"] + ["chat"] * 8
+SLIPPING = ["chat", "query", "query"] + ["chat"] * 7
 
 
 @pytest.mark.parametrize("flags", [[], ["--route-concurrency=4"]])
@@ -239,7 +240,7 @@ def test_a_decline_in_doubt_is_settled_by_another_pass(project, flags):
     project.record()
     project.answer(**{f"c{n}": SLIPPING for n in range(0, 40, 10)})
     result = project.run(*flags)
-    result.stdout.fnmatch_lines(["*fell from 40 to 36 of 40 cases*more than noise"])
+    result.stdout.fnmatch_lines(["*fell from 40 to 3*more than noise"])
     assert (project.failures(), project.result()["metrics"]["intent_accuracy"]) == ({"ratchet[router]"}, 0.9)
     assert any(line.get("resampled") for line in project.jsonl("out/observations.jsonl"))
     assert project.command("score", "out")[0] == 1

@@ -51,7 +51,7 @@ def test_totals_are_ratcheted(project):
     assert project.run(SEALED, "--route-strict").ret == 0
     project.answer(hush2="y", hush3="y")
     result = project.run(SEALED, "--route-update")
-    result.stdout.fnmatch_lines(["*intent_accuracy fell from 19 to 18 of 20 cases*"])
+    result.stdout.fnmatch_lines(["*intent_accuracy fell from 19 to 18*"])
     assert (result.ret, project.baseline().read_bytes()) == (1, before)
     project.answer()
     assert project.run(SEALED, "--route-strict").ret == 1
@@ -61,7 +61,6 @@ def test_totals_are_ratcheted(project):
 def test_noisy_totals_allow_for_their_noise(project):
     project.answer(**{f"hush{n}": ["x", "y"] for n in range(10)})
     before = project.record(SEALED, "--route-repeats=10")
-    project.answer()
     assert project.record(SEALED) == before
     project.answer(**{f"hush{n}": "y" for n in range(8)})
     assert project.run(SEALED).ret == 0

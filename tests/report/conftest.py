@@ -70,7 +70,7 @@ def recorded(stored):
 @pytest.fixture
 def changed(stored, recorded):
     """`small` regresses on sleep and improves on lamp. It still misses keys, and in two ways."""
-    for repeat, keys in enumerate(["chat", "other"]):
+    for repeat, keys in enumerate(["chat", {"intent": "chat", "slots": {"thing": "keys"}}]):
         stored.answer("home.routing", "small", recorded | {"sleep": "act", "keys": keys}, repeat)
         sure = {case: {"intent": intent, "confidence": 0.75} for case, intent in recorded.items()}
         stored.answer("home.routing", "large", sure, repeat)
@@ -108,7 +108,7 @@ def visit(browser):
     def visit(folder, **options):
         address = (folder / "report.html").as_uri()
         pages.append(page := browser.new_page(offline=True, **options))
-        page.set_default_timeout(20_000)
+        page.set_default_timeout(8_000)
         page.on("request", lambda request: request.url == address or trouble.append(request.url))
         page.on("console", lambda message: trouble.append(message.text))
         page.on("pageerror", lambda error: trouble.append(error.message))

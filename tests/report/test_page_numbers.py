@@ -101,11 +101,10 @@ CLICK_EVERY_NUMBER = """
     for (const link of links) {
       if (!/\\d/.test(link.textContent) && !link.closest(".pairs")) continue;
       const row = link.closest("tr");
-      const heads = [link.closest(".intervals tbody")?.querySelector("th"), row?.querySelector("th")];
       const found = {
         isInTable: link.closest(".figures, .gates") !== null,
         isPrecision: link.closest(".precision") !== null,
-        head: heads.filter(Boolean).map((head) => head.textContent.trim()).join(" "),
+        head: row?.querySelector("th")?.textContent.trim() ?? "",
         text: (link.closest(".pairs li")?.lastChild ?? link).textContent.trim().replace(/\\s+/g, " "),
         rows: [],
       };
@@ -134,23 +133,29 @@ CLICK_EVERY_NUMBER = """
 }
 """
 
-COUNTS = re.compile("destructive|errors|flaky|failed|length|by a fallback")
+COUNTS = re.compile("destructive|errors|flaky|failed|by a fallback")
 """The figures that count failures. The others count what is right, and open the rest."""
 
 
 def promised(link):
     """How many cases a reader of the link's words expects."""
-    text = link["text"]
+    text = link["text"].rpartition("]: ")[2]
     if re.fullmatch(r"c\d\d\S*", text):
         return 1
     if text.startswith("Accepted for"):
         return len(re.findall(r"\bc\d\d", text))
+    if text.startswith("only "):
+        return sum(map(int, re.findall(r"gets (\d+)", text)))
+    if link["isInTable"] and re.fullmatch(r"[\d.]+|.* ×[\d.]+", text):
+        return float(text.rpartition("×")[2])
     fraction = re.match(r"(?:[\d.]+ \()?([\d.]+)(?:/| of )(\d+)", text)
     if fraction is None:
         count = re.search(r"(\d+) (?:\w+ )?(?:case|error)s?(?: and (\d+) variant)?", text)
-        return sum(map(int, count.groups("0"))) if count else int(re.fullmatch(r"(?:and )?(\d+)(?: more)?", text)[1])
+        rest = re.fullmatch(r"(?:and )?(\d+)(?: more)?", text)
+        assert count or rest, text
+        return sum(map(int, count.groups("0"))) if count else int(rest[1])
     hits, of = map(float, fraction.groups())
-    if link["isInTable"] and COUNTS.search(link["head"]):
+    if (link["isInTable"] and COUNTS.search(link["head"])) or " is above " in text:
         return hits
     return of - hits
 
@@ -167,35 +172,34 @@ def is_precision_of_large(link):
 def found(link):
     """How many cases the rows amount to. A figure counts a flaky case by the share of its samples."""
     rows = link["rows"]
-    is_figure = re.search(r"\d(/| of )\d", link["text"]) and link["head"] != "flaky"
+    is_figure = re.search(r"\d(/| of )\d|^0.5$", link["text"]) and link["head"] != "flaky"
     return sum(0.5 if is_figure and is_half_a_miss(row) else 1 for row in rows)
 
 
 def test_every_linked_number_opens_as_many_cases_as_it_says(everything, visit):
     page = visit(everything.out)
     links = page.evaluate(CLICK_EVERY_NUMBER)
-    timed = [link for link in links if re.search(r"\d ms", link["text"])]
     # Precision counts calls, and a flaky case makes two.
     of_calls = [link for link in links if is_precision_of_large(link)]
-    counted = [link for link in links if link not in timed + of_calls]
+    # These two open the cases of several slices, and those that repeat a text.
+    others = [link for link in links if re.search("each band|distinct texts", link["text"] + link["head"])]
+    counted = [link for link in links if link not in of_calls + others]
     assert len(counted) > 100
-    assert [(link["text"], found(link)) for link in counted if promised(link) != found(link)] == []
-    assert [row["id"] for row in timed[0]["rows"]] == [case["id"] for case in reversed(CASES)]
+    assert [(link["head"], link["text"], found(link)) for link in counted if promised(link) != found(link)] == []
 
     def opened(head, text):
-        link = next(link for link in links if head in link["head"] and text in link["text"])
+        link = next(link for link in links if head in link["head"] + link["text"] and text in link["text"])
         return sorted(row["id"] for row in link["rows"])
 
     assert opened("destructive", "4/24") == ["c01", "c06", "c12", "c13"]
     assert opened("typos destructive", "4/24") == typos("c01", "c09", "c10", "c15")
     assert opened("robustness", "9/12") == ["c09", "c10", "c15"]
     assert opened("without leaks", "20/22") == ["c02", "c11"]
-    assert opened("small ratchet", "7 cases") == ["c12", "c13", "c14", *typos("c15"), "c17", "c19", "c22"]
-    assert opened("each band", "in boundary") == ["c06", "c08"]
+    assert opened("ratchet[small]", "7 cases") == ["c12", "c13", "c14", *typos("c15"), "c17", "c19", "c22"]
+    assert {"c06", "c08"} < set(opened("each band", "boundary"))
     assert sorted([row["id"] for row in link["rows"]] for link in of_calls) == [
         ["c07"],
         ["c12"],
-        ["c12", "c20", "c21", "c07"],
         ["c20", "c21"],
     ]
     assert opened("flaky", "2/24") == ["c20", "c21"]

@@ -103,7 +103,9 @@ def test_hostile_text_stays_text(pytester, run, visit, read_markdown):
         assert [shown for shown in everything if shown not in suite] == []
     assert set(SHOWN.values()) < set(page.locator(".matrix thead th").evaluate_all("all => all.map(one => one.title)"))
     for shown in SHOWN.values():
-        page.locator(".rates").get_by_role("link", name=shown, exact=True).first.dispatch_event("click")
+        page.locator(".rates").get_by_role("link", name=shown, exact=True, include_hidden=True).first.dispatch_event(
+            "click"
+        )
         assert page.get_by_label("bad.routing").locator(".input").all_text_contents() == [f'"{shown}"']
 
 
@@ -123,6 +125,11 @@ def test_a_sealed_suite_gives_totals_alone(pytester, run, last):
     markdown, html = ((pytester.path / "out" / name).read_text("utf-8") for name in ("summary.md", "report.html"))
     for report in (markdown, html):
         assert "secret" not in report
-        for total in ("3/4  75% (30–95)", "only router gets 3 right", "1 leaked", "absent was skipped: no server"):
+        for total in (
+            "75% (30–95)",
+            "only router gets 3 cases right",
+            "1 leaked",
+            "absent was skipped: no server",
+        ):
             assert total in report
     assert not re.search("<figure|application/json", html)

@@ -101,7 +101,7 @@ def test_a_failure_shows_the_calls_and_the_argument_that_differs(project, snapsh
     project.record()
     start(project, both=several(call("lock", door="back"), call("lights", level=5, room="all", fade=True)))
     output = project.run().stdout.str()
-    assert output[output.index("regressed: ") : output.index("case      demo")] == snapshot(name="calls")
+    assert output[output.index("worse: ") : output.index("case      demo")] == snapshot(name="calls")
 
 
 @pytest.mark.parametrize(

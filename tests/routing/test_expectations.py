@@ -8,16 +8,16 @@ from pytest_routecontract.core.answers import Reply
 from pytest_routecontract.core.errors import InputError
 from pytest_routecontract.core.judging import observe
 from pytest_routecontract.core.observations import Sample
-from pytest_routecontract.ratchet.baseline import Line
-from pytest_routecontract.ratchet.policy import Policy
-from pytest_routecontract.ratchet.status import status
+from pytest_routecontract.ratchet.compare import compare
+from pytest_routecontract.ratchet.side import Side
 from pytest_routecontract.suites.load import load_suite
 
 
 @pytest.fixture
 def load(tmp_path):
-    def load(case, keys=""):
-        text = f"mutating: [pay, unlock]\n{keys}\ncases: [{{id: a, text: x, {case}}}]"
+    def load(case, keys="", others=()):
+        others = "".join(f", {{text: {label}, intent: {label}}}" for label in others)
+        text = f"mutating: [pay, unlock]\n{keys}\ncases: [{{id: a, text: x, {case}}}{others}]"
         (tmp_path / "s.routing.yaml").write_text(text)
         return load_suite(tmp_path / "s.routing.yaml")
 
@@ -120,7 +120,8 @@ DARK, LOCK = call("lights", level=0), call("lock", door="front")
 
 
 def moved(suite, before, now):
-    return status(Policy(suite, "router"), Line((before,)), [observed(suite, now).verdict]).value
+    sides = (Side(suite, verdicts={"a": (verdict,)}) for verdict in (before, observed(suite, now).verdict))
+    return compare(*sides).cases["a"].status.value
 
 
 @pytest.mark.parametrize(
@@ -128,30 +129,31 @@ def moved(suite, before, now):
     [
         ("calls: []", ["news"], ["weather"], "known miss"),
         ("calls: []", ["news"], ["weather", "news", "news"], "known miss"),
-        ("calls: []", ["unlock"], ["weather"], "improved"),
-        ("calls: []", ["weather"], ["unlock"], "regressed"),
+        ("calls: []", ["unlock"], ["weather"], "better"),
+        ("calls: []", ["weather"], ["unlock"], "worse"),
+        ("calls: []", ["weather"], ["a_tool_with_no_case"], "worse"),
         ("calls: []", ["unlock"], ["pay", "news"], "known miss"),
-        ("calls: []", ["unlock"], ["unlock", "pay"], "regressed"),
-        ("calls: []", ["pay", "pay"], ["pay"], "improved"),
+        ("calls: []", ["unlock"], ["unlock", "pay"], "worse"),
+        ("calls: []", ["pay", "pay"], ["pay"], "better"),
         ("calls: [a]", [], ["b"], "known miss"),
         ("calls: [a]", ["b"], [], "known miss"),
         ("calls: [a]", ["a", "b"], ["a", "c"], "known miss"),
-        ("calls: [a]", ["a", "b"], ["b"], "regressed"),
-        ("calls: [a]", ["a"], ["a", "b"], "regressed"),
+        ("calls: [a]", ["a", "b"], ["b"], "worse"),
+        ("calls: [a]", ["a"], ["a", "b"], "worse"),
         ("intent: a", "b", ["b", "c"], "known miss"),
         ("intent: a", ["b", "c"], "d", "known miss"),
-        ("intent: a, forbidden: c", "b", "c", "regressed"),
+        ("intent: a, forbidden: c", "b", "c", "worse"),
         (BOTH, [DARK], [DARK, "news"], "known miss"),
         (BOTH, [DARK, "news"], [DARK], "known miss"),
-        (BOTH, [], [call("lights", level=5)], "improved"),
-        (BOTH, [DARK], [DARK, call("lock", door="back", force=True)], "improved"),
-        (BOTH, [DARK], [call("lights", level=5)], "regressed"),
-        (BOTH, [DARK], [LOCK], "regressed"),
-        (BOTH, [DARK], ["news"], "regressed"),
+        (BOTH, [], [call("lights", level=5)], "better"),
+        (BOTH, [DARK], [DARK, call("lock", door="back", force=True)], "better"),
+        (BOTH, [DARK], [call("lights", level=5)], "worse"),
+        (BOTH, [DARK], [LOCK], "worse"),
+        (BOTH, [DARK], ["news"], "worse"),
     ],
 )
 def test_one_wrong_answer_in_place_of_another(load, case, before, now, result):
-    suite = load(case)
+    suite = load(case, others=["news", "weather", "pay", "b", "c", "d"])
     assert moved(suite, observed(suite, before).verdict, now) == result
 
 
@@ -162,8 +164,8 @@ def test_one_wrong_answer_in_place_of_another(load, case, before, now, result):
         ([LOCK], [LOCK], "known miss"),
         ([DARK, LOCK, LOCK], [DARK, LOCK, LOCK], "known miss"),
         ([DARK, call("lock", door="back")], [DARK, call("lock", door="back")], "known miss"),
-        ([DARK], [LOCK], "regressed"),
-        ([DARK, call("lock", door="back")], [call("lights", level=5), LOCK], "regressed"),
+        ([DARK], [LOCK], "worse"),
+        ([DARK, call("lock", door="back")], [call("lights", level=5), LOCK], "worse"),
     ],
 )
 def test_a_tool_is_renamed_in_the_router_and_the_cases(load, before, now, result):

@@ -102,7 +102,7 @@ def test_gates_and_every_report(own):
     result = own.run("--route-update")
     assert own.failures() == {"gate[router: no_shouting <= 0]"}
     assert own.tests()["gate[router: thinking_chars <= 4]"] == "passed"
-    result.stdout.re_match_lines([r" *no_shouting +1\b", r"thinking_chars +4\b.*\b2\b"])
+    result.stdout.re_match_lines([r"(passed)? *no_shouting +(1|2/3)\b", r"thinking_chars +4\b.*\b2\b"])
     metrics = own.result()["metrics"]
     assert (
         metrics.items()
@@ -113,7 +113,7 @@ def test_gates_and_every_report(own):
         }.items()
     )
     markdown, page = own.report("summary.md").replace("`", ""), own.report("report.html")
-    assert "no_shouting | 1" in markdown
+    assert ("no_shouting | 1" if own.kind == "routing" else "no_shouting | 2/3") in markdown
     assert "thinking_chars | 4" in markdown
     assert all(text in page for text in ("no_shouting", "thinking_chars", "shouted"))
     assert "<b>shouted" not in page

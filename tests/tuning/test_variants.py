@@ -60,10 +60,9 @@ def test_a_router_that_only_knows_the_exact_texts_keeps_its_accuracy_and_fails_t
         [
             'input     "switch on the lamp"',
             'variant   speech of "Switch on the lamp!"',
+            "full accuracy *4/4  100% *4/4  100% *no change",
+            "robustness *4/4  100% *1/4  25%",
             "demo.routing   4 cases and 10 variants*",
-            "full accuracy *4/4  100% (*",
-            "robustness *1/4  25%  ▼ 9",
-            "typos misses *3/3, was 0",
         ]
     )
 
@@ -127,7 +126,7 @@ def test_a_reworded_case_is_one_deleted_case(project):
     start(project, [{**unnamed[0], "text": "Put the lamp on!"}, *unnamed[1:]], variants=ALL)
     assert project.run().ret == 1
     assert project.result()["ratchet"]["message"].startswith("1 case in the baseline left the suite")
-    assert "it has 1 line with no case" in project.command("check")[1]
+    assert "it has entries with no case" in project.command("check")[1]
     assert project.run("--route-accept=reworded").ret == 0
     assert len(project.lines()) == len(CASES) + VARIANTS
 

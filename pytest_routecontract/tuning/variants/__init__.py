@@ -1,5 +1,6 @@
 """The `variants` key: each case again in a changed form, with the same expected answer."""
 
+import contextlib
 import reprlib
 import traceback
 from collections import defaultdict
@@ -13,7 +14,8 @@ from pydantic import Field
 
 from ...core.cases import split_variant_id, variant_id
 from ...core.errors import InputError, Place, Where, private, suggest
-from ...core.folding import normalized
+from ...core.files import baselines_of, json_lines
+from ...core.folding import letters, normalized
 from ...core.secrets import redact
 from ...routing.cases import RoutingCase
 from ...routing.expectations import Expectations
@@ -37,6 +39,7 @@ class VariantCase(RoutingCase):
 
     made_by: str = Field(exclude=True)
     made_from: RoutingCase = Field(exclude=True, repr=False)
+    made_from_text: str = Field(exclude=True, repr=False)
 
     @property
     def variant(self) -> str:
@@ -46,6 +49,10 @@ class VariantCase(RoutingCase):
     def original(self) -> RoutingCase:
         return self.made_from
 
+    @property
+    def wording(self) -> str:
+        return self.made_from_text
+
 
 def with_variants(suite: _S, where: Where) -> _S:
     variants = _load(suite.spec.variants, where)
@@ -54,7 +61,8 @@ def with_variants(suite: _S, where: Where) -> _S:
         if split_variant_id(case.id)[1]:
             raise InputError(suite.places[case.id], f"the id {private(case.id)} is that of a variant. Change it")
 
-    made = [variant for case in written for variant in _make_variants(case, variants)]
+    wordings = _recorded_wordings(suite.path)
+    made = [variant for case in written for variant in _make_variants(case, wordings.get(case.id), variants)]
     kept = defaultdict(list)
     for variant in _distinct(made, written):
         kept[variant.original.id].append(variant)
@@ -76,16 +84,30 @@ def with_variants(suite: _S, where: Where) -> _S:
     )
 
 
-def _make_variants(case: RoutingCase, variants: Mapping[str, Variant]) -> Iterator[RoutingCase]:
+def _recorded_wordings(suite: Path) -> dict[str, str]:
+    wordings: dict[str, str] = {}
+    for path in baselines_of(suite):
+        with contextlib.suppress(InputError):  # the ratchet reads the file too, and says what is wrong with it
+            entries = [entry for _, entry in json_lines(path, "") if isinstance(entry.get("wording"), str)]
+            wordings |= {str(entry.get("id")): entry["wording"] for entry in entries}
+    return wordings
+
+
+def _make_variants(case: RoutingCase, wording: str | None, variants: Mapping[str, Variant]) -> Iterator[RoutingCase]:
+    """A case whose text was only corrected keeps the variants that its baseline has."""
     if not case.text:
         return
-    utterance = utterance_of(case)
+    source = case
+    if wording and letters(wording) == letters(case.text):
+        source = case.model_copy(update={"text": wording})
+
+    utterance = utterance_of(source)
     for name, variant in variants.items():
         # A seed that is a string does not depend on the process, as its `hash` does.
-        text = variant(utterance, Random(f"{name}\n{case.text}"))
-        if text:
-            fields: dict[str, Any] = vars(case) | {"id": variant_id(id_of_wording(case), name), "text": text}
-            yield VariantCase.model_construct(**fields, made_by=name, made_from=case)
+        text = variant(utterance, Random(f"{name}\n{source.text}"))
+        if text and text != source.text:
+            fields: dict[str, Any] = vars(case) | {"id": variant_id(id_of_wording(source), name), "text": text}
+            yield VariantCase.model_construct(**fields, made_by=name, made_from=case, made_from_text=source.text)
 
 
 def _distinct(made: Sequence[RoutingCase], written: Sequence[RoutingCase]) -> list[RoutingCase]:

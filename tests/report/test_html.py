@@ -1,0 +1,330 @@
+import json
+
+import pytest
+
+from pytest_routecontract.core.english import marked
+from pytest_routecontract.ratchet.run import Selection
+from pytest_routecontract.report.document import build
+from pytest_routecontract.report.folder import ReportFolder
+
+
+def listed(page):
+    return page.locator(".case button").all_inner_texts()
+
+
+def focused(page):
+    return page.evaluate("document.activeElement.ariaLabel ?? document.activeElement.textContent")
+
+
+@pytest.fixture
+def page(changed, visit):
+    return visit(changed.out)
+
+
+def test_the_verdict_the_change_and_the_failed_gates_are_on_the_first_screen(page):
+    assert page.locator("h1").inner_text() == "The contract fails"
+    assert page.locator(".lead").inner_text().startswith("1 case became destructive, 1 case got worse")
+    first = page.locator("header .overview").first
+    assert "1 case is worse than in the baseline, and 1 case is better." in first.inner_text()
+    text, expected, before, now = first.locator("tbody tr").first.locator("th, td").all_inner_texts()
+    assert (text.split(), expected, before) == (["сколько", "я", "вчера", "спал", "sleep"], "query", "query")
+    assert now == "act, which is destructive\nfailed 2 of 2; passed 1 of 1 before"
+    gate = page.locator(".blocked p", has_text="destructive <= 0")
+    assert "1 of 7 is above 0" in gate.inner_text()
+    assert gate.bounding_box()["y"] < page.viewport_size["height"]
+
+
+def test_an_interval_is_drawn_where_its_figures_say(page):
+    page.get_by_text("by band").click()
+    row = page.locator(".rates tr", has_text="boundary").locator("td").first
+    assert "1/3  33% (6–79)" in row.inner_text()
+    band = row.locator("line:not(.track)")
+    drawn = band.get_attribute("x1"), row.locator("circle").get_attribute("cx"), band.get_attribute("x2")
+    assert [round(float(place.rstrip("%"))) for place in drawn] == [6, 33, 79]
+
+
+def test_filters(page):
+    kinds = {"worse": "sleep", "better": "lamp", "known miss": "keys", "destructive": "sleep", "flaky": "keys"}
+    for kind, case in kinds.items():
+        page.get_by_role("radio", name=f"{kind} 1").check()
+        assert listed(page) == [case]
+    page.get_by_role("radio", name="all 7").check()
+    assert listed(page)[:3] == ["sleep", "lamp", "keys"]
+
+
+def test_search(page):
+    page.locator(".cases").get_by_label("Router").select_option("small")
+    for words, cases in {"ЕЛКУ": ["tree"], "did query": ["keys", "steps"], "vague": ["vague"], ".*": []}.items():
+        page.get_by_label("Search the cases").fill(words)
+        page.keyboard.press("Enter")
+        assert listed(page) == cases
+
+
+def test_a_cell_of_the_matrix_leads_to_its_cases_whatever_was_filtered(page):
+    page.get_by_label("Search the cases").fill("lamp")
+    page.get_by_role("radio", name="better").check()
+    page.locator(".matrix").get_by_label("expected query, answered act: 1 of 3 cases").click()
+    assert listed(page) == ["sleep"]
+    page.locator(".confusion").get_by_label("Router").select_option("large")
+    page.locator(".matrix").get_by_label("expected query, answered query: 3 of 3 cases").click()
+    assert listed(page) == ["sleep", "keys", "steps"]
+    page.get_by_role("button", name="expected query ✕").click()
+    page.get_by_role("button", name="answered query ✕").click()
+    assert len(listed(page)) == 7
+
+
+def test_slices_and_comparisons_lead_to_their_cases(page):
+    page.get_by_text("by band").click()
+    page.get_by_role("link", name="boundary").click()
+    assert set(listed(page)) == {"sleep", "keys", "vague"}
+    page.get_by_role("link", name="only large gets 2").click()
+    assert listed(page) == ["sleep", "keys"]
+
+
+def test_the_keyboard_alone_goes_from_the_matrix_to_a_case(page):
+    def press(*keys):
+        for key in keys:
+            page.keyboard.press(key)
+        return focused(page)
+
+    page.locator(".confusion").get_by_label("Router").focus()
+    assert press("Tab").startswith("expected (clarify), answered (clarify)")
+    assert press("ArrowDown", "ArrowDown", "ArrowDown").startswith("expected query, answered chat")
+    assert press("ArrowLeft").startswith("expected query, answered act")
+    assert press("Tab", "Shift+Tab").startswith("expected query, answered act")
+    assert press("Enter") == "Cases"
+    assert press(*["Tab"] * 6) == "sleep"
+    press("Enter")
+    assert "act changes something" in page.locator(".details").inner_text()
+    press("Shift+Tab", "ArrowRight", "ArrowRight")
+    assert page.get_by_role("radio", name="better").is_checked()
+    assert listed(page) == []
+
+
+def test_plots(page):
+    latency, calibration = page.locator("figure").all()
+    assert "small p50 8.0 ms, p95 14 ms in 14 calls\n" in latency.inner_text()
+    assert latency.locator("text").all_text_contents()[5:] == [f"{time} ms" for time in (1, 2, 5, 10, 20, 50, 100)]
+    assert latency.locator("polyline").first.get_attribute("points").split()[-1] == "57.31,0"  # log10(14) / 2
+    assert "large calibration error 0.250 in 12 answers" in calibration.inner_text()
+    assert [calibration.locator("circle").get_attribute(name) for name in ("cx", "cy")] == ["75.0%", "0.0%"]
+    assert page.get_by_text("These timings were contended").count() == 0
+
+
+def test_contended_timings_are_called_that(stored, recorded, visit):
+    stored.answer("home.routing", "large", recorded, contended=True, latency_ms=0)
+    stored.score()
+    assert visit(stored.out).get_by_text("These timings were contended").is_visible()
+
+
+def test_it_follows_the_colour_scheme_and_fits_a_phone(changed, visit):
+    pages = [visit(changed.out, color_scheme=one, viewport={"width": 390, "height": 800}) for one in ("light", "dark")]
+    light, dark = (page.evaluate("getComputedStyle(document.body).backgroundColor") for page in pages)
+    assert (light, dark) == ("rgb(255, 255, 255)", "rgb(20, 23, 28)")
+    assert pages[0].evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_the_policy_allows_no_source(page):
+    policy = page.locator("[http-equiv=Content-Security-Policy]").get_attribute("content")
+    sources = {source for directive in policy.split(";") for source in directive.split()[1:]}
+    assert policy.startswith("default-src 'none';")
+    assert {source for source in sources if not source.startswith("'sha256-")} == {"'none'"}
+
+
+def test_150_labels(stored, visit):
+    cases = [{"id": f"c{n}", "text": f"text {n}", "intent": f"label{n % 150}"} for n in range(450)]
+    stored.suite("wide.routing", cases)
+    answers = {case["id"]: case["intent"] for case in cases}
+    stored.answer("wide.routing", "router", answers | {"c149": "label77", "c299": "label77"})
+    stored.score()
+    page = visit(stored.out)
+    labels, cell = page.locator(".matrix thead th"), page.locator(".matrix").get_by_label("label149, answered label77")
+    assert (labels.count(), cell.inner_text()) == (20, "2")
+    page.get_by_label("Find a label").fill("label77")
+    assert labels.all_inner_texts() == ["label77", "label149"]
+    page.get_by_label("Find a label").fill("")
+    page.get_by_label("Labels shown").select_option("200")
+    assert labels.count() == 150
+    cell.click()
+    assert listed(page) == ["c149", "c299"]
+    page.goto(page.url.partition("#")[0])
+    assert len(listed(page)) == 15
+    assert page.locator(".cases output").inner_text() == "15 of 450 cases"
+    page.get_by_role("button", name="Show more").click()
+    assert len(set(listed(page))) == 215
+
+
+def test_the_offending_word_is_marked_and_a_fallback_is_no_pass_of_the_model(stored, visit):
+    cases = [{"id": name, "input": name} for name in ("flowers", "tea", "canned")]
+    stored.suite("nudge.phrasing", cases, language="ru", address="formal")
+    canned = {"text": "Пора отдохнуть.", "fallback": True}
+    stored.answer(
+        "nudge.phrasing", "phraser", {"flowers": "Цветы ждут, а ты нет.", "tea": "Чай готов.", "canned": canned}
+    )
+    stored.score()
+    page = visit(stored.out)
+    assert page.locator("mark").all_inner_texts() == ["ты"]
+    assert "fallback" in page.locator(".case", has_text="canned").inner_text()
+    page.locator(".figures tr", has_text="address").get_by_role("link", name="1/3").click()
+    assert listed(page) == ["flowers", "canned"]
+    page.locator(".figures tr", has_text="placeholder").get_by_role("link", name="2/3").click()
+    assert listed(page) == ["canned"]
+
+
+@pytest.mark.parametrize(
+    ("text", "words", "pieces"),
+    [
+        ("ты и цветы", ["ты"], "[ты] и цветы"),
+        ("a{x}b", ["{x}"], "a[{x}]b"),
+        ("one two three", ["one two", "two three"], "[one two three]"),
+        ("plain", [], "plain"),
+    ],
+)
+def test_marking(text, words, pieces):
+    assert "".join(f"[{piece.text}]" if piece.wrong else piece.text for piece in marked(text, words)) == pieces
+
+
+def test_an_episode_shows_its_trace(stored, visit):
+    stored.suite("desk.routing", [{"id": "save", "text": "save it", "intent": "CLICK"}], episode={"stop": ["DONE"]})
+    click = {"intent": "CLICK", "slots": {"target": "Save"}}
+    stored.answer("desk.routing", "router", {"save": click}, then=[{"answer": click, "ok": False}, {"answer": "DONE"}])
+    stored.score()
+    page = visit(stored.out)
+    assert page.locator(".answer p").inner_text() == 'CLICK {"target": "Save"} → CLICK {"target": "Save"} → DONE'
+    assert page.locator(".answer small").inner_text().startswith("repeat:")
+    page.get_by_role("button", name="save", exact=True).click()
+    assert 'step 2\nCLICK {"target": "Save"} → failed\nstep 3\nDONE' in page.locator(".details").inner_text()
+
+
+def test_a_run_with_no_suite_shows_its_problems(tmp_path, visit):
+    ReportFolder(tmp_path).write(
+        build([], ["a.routing.yaml:3: <no cases>\nAdd some."], Selection(), None, verbose=False)
+    )
+    text = visit(tmp_path).locator("main").inner_text()
+    assert text.startswith("The contract fails")
+    assert "a.routing.yaml:3: <no cases>\nAdd some." in text
+
+
+# For each cell in sight: whether a tap on its left edge, middle and right edge reaches it, and is clear of the total.
+TAPS = """
+(matrix) => [...matrix.querySelectorAll("tbody tr")].flatMap((row) => {
+  row.scrollIntoView({ block: "center" });
+  const total = row.querySelector("small").getBoundingClientRect();
+  const inSight = [...row.querySelectorAll("a")].filter((cell) => cell.getBoundingClientRect().right < 370);
+  return inSight.map((cell) => {
+    const { left, right, top, bottom } = cell.getBoundingClientRect();
+    const reaches = (x) => document.elementFromPoint(x, (top + bottom) / 2) === cell;
+    return total.right <= left && [left + 1, (left + right) / 2, right - 1].every(reaches);
+  });
+})
+"""
+
+
+@pytest.mark.parametrize("stem", ["a", "billing_invoices_documents_download_"])
+def test_on_a_phone_no_total_lies_over_a_cell_of_the_matrix(stored, visit, stem):
+    cases = [{"id": f"c{n}", "text": f"text {n}", "intent": f"{stem}{n % 11}"} for n in range(121)]
+    stored.suite("wide.routing", cases)
+    answers = {case["id"]: f"{stem}{number // 11}" for number, case in enumerate(cases)}
+    stored.answer("wide.routing", "router", answers)
+    stored.score()
+    page = visit(stored.out, viewport={"width": 390, "height": 800})
+    taps = page.locator(".matrix").evaluate(TAPS)
+    assert len(taps) >= 4 * 11
+    assert all(taps)
+    assert page.evaluate("document.documentElement.scrollWidth") == 390
+
+
+def test_on_a_phone_no_line_ends_inside_a_value(changed, visit):
+    page = visit(changed.out, viewport={"width": 390, "height": 800})
+    lines = page.locator(".value:visible").evaluate_all(
+        "values => Object.fromEntries(values.map(value => [value.textContent, value.getClientRects().length]))"
+    )
+    assert {"71% (36–92)", "8.0 / 14 / 14 ms", "1 of 7"} <= lines.keys()
+    assert set(lines.values()) == {1}
+
+
+def test_a_new_failure_comes_before_the_known_ones_and_is_not_cut(stored, visit):
+    slots = {f"argument_number_{number}": "right" for number in range(30)}
+    stored.suite("bank.routing", [{"id": "pay", "text": "pay", "intent": "pay", "slots": slots | {"zone": "right"}}])
+    for zone, flags in (("right", ["--route-update"]), ("x" * 300, [])):
+        answer = {"intent": "pay", "slots": dict.fromkeys(slots, "wrong") | {"zone": zone}}
+        stored.answer("bank.routing", "router", {"pay": answer})
+        stored.score(*flags)
+    notes = visit(stored.out).locator(".answer small").all_inner_texts()
+    failures = [note for note in notes if "should be" in note]
+    assert failures[0] == f"new failure, slots: zone should be 'right', and is '{'x' * 300}'"
+    assert (len(failures), notes[-1]) == (6, "and 25 more failures, in the details")
+
+
+def test_a_leak_is_found_by_its_seed_and_is_listed_even_if_it_did_not_run(stored, visit):
+    texts = {"near": "please remind me to water the plants", "absent": "good night", "clean": "hello"}
+    (stored.path / "chat.txt").write_text("please remind me to water the plants tonight\ngood night\n")
+    cases = [{"id": name, "text": text, "intent": "chat"} for name, text in texts.items()]
+    heldout = {"on_leak": "report", "match": "near", "similarity": 0.6}
+    stored.suite("home.routing", cases, seeds=["chat.txt"], heldout=heldout)
+    stored.answer("home.routing", "router", {"near": "chat", "clean": "chat"})
+    stored.score()
+    page = visit(stored.out)
+    page.get_by_label("Search the cases").fill("tonight")
+    assert listed(page) == ["near"]
+    page.get_by_role("link", name="2 cases also among the seeds").first.click()
+    assert listed(page) == ["near", "absent"]
+    assert page.locator(".not-run").count() == 1
+
+
+def tool(name, **properties):
+    return {"name": name, "parameters": {"type": "object", "properties": properties}}
+
+
+def test_of_four_calls_only_the_one_that_is_wrong_is_marked_and_named(stored, visit):
+    pay = [{"intent": "pay", "slots": {"to": name, "amount": 5}} for name in ("ann", "bob", "cy", "di")]
+    tools = [tool("pay", to={"type": "string"}, amount={"type": "integer"})]
+    stored.suite("bank.routing", [{"id": "all", "text": "pay them all", "calls": pay}], tools=tools)
+    wrong = {"intent": "pay", "slots": {"to": "ann", "amount": "lots"}}
+    stored.answer("bank.routing", "router", {"all": {"calls": [pay[1], wrong, *pay[2:]]}})
+    stored.score()
+    page = visit(stored.out)
+    assert page.locator("mark").all_inner_texts() == ['"amount": "lots"']
+    notes = page.locator(".answer small").all_inner_texts()
+    assert [note.partition(":")[0] for note in notes if "call 2" in note] == ["slots", "schema"]
+    assert not any("#1" in note for note in notes)
+
+
+def test_what_no_case_guards_is_listed_with_precision_and_the_rows_that_wait(stored, visit):
+    tools = [tool("pay", to={"type": "string"}, speed={"enum": ["now", "later"]}), tool("search"), tool("close")]
+    cases = [
+        {"id": "rent", "text": "pay the rent now", "intent": "pay", "slots": {"speed": "now"}},
+        {"id": "fee", "text": "what is the fee", "forbidden": ["pay"]},
+        {"id": "new", "text": "shut it", "intent": "close", "unreviewed": "near another label"},
+    ]
+    stored.suite("bank.routing", cases, tools=tools, extra_calls=["search"])
+    rent = {"intent": "pay", "slots": {"speed": "now"}, "executed": [{"intent": "search"}]}
+    stored.answer("bank.routing", "router", {"rent": rent, "fee": "pay"})
+    stored.score()
+    page = visit(stored.out)
+    assert page.locator(".unguarded li").all_inner_texts() == ["close", "search"]
+    assert "1 unreviewed row" in page.locator("header").inner_text()
+
+    page.get_by_role("button", name="rent").click()
+    rent_row = page.locator(".case", has_text="rent").inner_text()
+    assert "may also call search" in rent_row
+    assert "after it ran search" in rent_row
+    page.locator(".precision summary").click()
+    page.locator(".precision").get_by_role("link", name="1/2").click()
+    assert listed(page) == ["fee"]
+    assert "any answer but pay" in page.locator(".case").inner_text()
+
+
+def test_the_change_of_a_sealed_suite_is_told_with_no_case_and_no_link(pytester, visit):
+    cases = [{"id": f"secret{n}", "text": f"secret {n}", "intent": "secret", "band": "secret"} for n in range(4)]
+    gates = [{"metric": "intent_accuracy", "each": "band", "min": 1}]
+    suite = {"sealed": True, "tools": [tool("secret", secret={})], "gates": gates, "cases": cases}
+    pytester.makefile(".routing.json", exam=json.dumps(suite))
+    for missed, flags in ((None, ["--route-update"]), ("secret 1", [])):
+        router = f"lambda text: None if text == {missed!r} else 'secret'"
+        pytester.makeconftest(f"import pytest\n@pytest.fixture\ndef router(): return {router}")
+        pytester.runpytest("-p", "no:asyncio", "--route-sealed", "--route-report=out", *flags)
+    page = visit(pytester.path / "out")
+    assert "full accuracy 4/4 100% 3/4 75%" in " ".join(page.locator(".change").inner_text().split())
+    assert page.locator("main a[href*='list='], main a[href*='case=']").count() == 0
+    assert "secret" not in page.content()
