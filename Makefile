@@ -12,7 +12,7 @@ routing phrasing: venv
 
 test: lint
 	$(BIN)/pytest tests -n auto
-	$(BIN)/pytest fixtures --route-sealed --benchmark-disable
+	$(BIN)/pytest fixtures --route-sealed --route-strict --benchmark-disable
 
 test-lowest: venv
 	$(MAKE) venv VENV=$(VENV)-lowest EXTRAS=dev PINS="$$($(BIN)/python .ci/lowest.py)"

@@ -17,7 +17,8 @@ from statistics import fmean
 from pytest_routecontract.core.answers import Decision, Reply
 from pytest_routecontract.core.judging import observe
 from pytest_routecontract.core.observations import Observation, Sample
-from pytest_routecontract.ratchet.policy import Options, Policy
+from pytest_routecontract.ratchet.options import Options
+from pytest_routecontract.ratchet.policy import Policy
 from pytest_routecontract.ratchet.run import ObservedRouter, ScoredRun
 from pytest_routecontract.ratchet.sampling import further_passes, samples_wanted
 from pytest_routecontract.ratchet.update import next_baseline

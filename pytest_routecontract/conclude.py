@@ -11,7 +11,7 @@ from .core.spec import fixture_of
 from .core.suite import AnySuite
 from .ratchet.baseline import Baseline, read_baseline, render_baseline
 from .ratchet.compare import compare
-from .ratchet.policy import Options
+from .ratchet.options import Options
 from .ratchet.reasons import BASELINE, write_acceptance
 from .ratchet.run import ObservedSuite, ScoredRun
 from .ratchet.score import Orphan, SuiteScore, score_suite

@@ -9,7 +9,7 @@ import gc
 import os
 import re
 import warnings
-from collections.abc import Generator
+from collections.abc import Generator, Iterable
 from pathlib import Path
 from types import ModuleType
 from typing import TYPE_CHECKING, Any
@@ -40,21 +40,26 @@ _FLAGS_THAT_RUN_NOTHING = (
 
 def pytest_addoption(parser: pytest.Parser) -> None:
     add = parser.getgroup("routecontract", "routing and phrasing contracts").addoption
-    add("--route-update", action="store_true", help="record improvements and new cases, never a regression")
-    add("--route-accept", metavar="REASON", type=_reason, help="record regressions and deletions too, and why")
-    add("--route-strict", action="store_true", help="fail on a skipped gate or router, or an unrecorded improvement")
+    add("--route-update", action="store_true", help="record better and new cases, but never a worse one")
+    add("--route-accept", metavar="REASON", type=_reason, help="record worse and deleted cases too, and why")
+    add(
+        "--route-strict",
+        action="store_true",
+        help="fail on a skipped gate or router, or on a gain that is not recorded",
+    )
     add("--route-base", metavar="REF", help="fail on what this branch gave up since REF with no reason")
     add("--route-repeats", metavar="N", type=_positive, default=1, help="run each case N times")
     add("--route-concurrency", metavar="N", type=_positive, default=1, help="run up to N cases at once")
     add("--route-limit", metavar="N", type=_positive, help="run only the first N selected cases of each suite")
     add("--route-shard", metavar="I/N", type=_shard, help="run the I-th of N parts of each suite")
-    add("--route-replay", choices=("auto", "only", "off"), default="auto", help="whether to use recorded requests")
+    add("--route-replay", choices=("auto", "only", "off"), help="whether to use recorded requests")
     add("--route-sealed", action="store_true", help="run sealed suites too")
+    add("--route-local", action="store_true", help="in CI, run as at a desk")
     add("--route-report", metavar="DIR", help="write observations.jsonl, summary.json, summary.md and report.html")
 
 
 def _reason(text: str) -> str:
-    from .ratchet.policy import read_reason
+    from .ratchet.options import read_reason
 
     return read_reason(text)
 
@@ -102,6 +107,9 @@ def _runs_nothing(options: argparse.Namespace) -> bool:
 
 
 def pytest_configure(config: pytest.Config) -> None:
+    for flag in ("--route-accept", "--route-update"):
+        if any(argument.startswith(flag) for argument in config.getini("addopts")):
+            raise pytest.UsageError(f"{flag} in addopts would make every run record. Give it on the command line.")
     for kind in KINDS:
         config.addinivalue_line("markers", f"{kind}: a test from a {kind} suite")
     config.addinivalue_line("markers", "heldout: the check that a suite's cases are not among its seeds")
@@ -210,11 +218,12 @@ def _few_collections() -> Generator[None]:
 
 
 class _Lookout:
-    """Starts the controller at the first report from a suite. Under xdist, that is the first that we hear of one."""
+    """Starts the controller once a run has selected one of our tests."""
 
     def __init__(self, config: pytest.Config) -> None:
         self._config = config
         self._controller: Controller | None = None
+        self._has_tests = False
         self._not_collected: dict[str, str] = {}
         self._left_out: dict[str, list[str]] = {}
 
@@ -222,9 +231,25 @@ class _Lookout:
         if self._controller is None:
             from .plugin.controller import Controller
 
-            self._controller = Controller(self._config)
+            self._controller = Controller(self._config, has_tests=self._has_tests)
             self._config.pluginmanager.register(self._controller, "routecontract-controller")
         return self._controller
+
+    def _note_selection(self, nodeids: Iterable[str]) -> None:
+        """The base of a run in CI is looked up now, before any router is paid for."""
+        if self._has_tests or _runs_nothing(self._config.option):
+            return
+        self._has_tests = any(_is_ours(nodeid.partition("::")[0]) for nodeid in nodeids)
+        if self._has_tests:
+            self._started().announce()
+
+    @pytest.hookimpl(trylast=True)
+    def pytest_collection_finish(self, session: pytest.Session) -> None:
+        self._note_selection(item.nodeid for item in session.items)
+
+    @pytest.hookimpl(optionalhook=True)
+    def pytest_xdist_node_collection_finished(self, ids: list[str]) -> None:
+        self._note_selection(ids)
 
     @pytest.hookimpl(tryfirst=True)
     def pytest_sessionstart(self) -> None:

@@ -26,6 +26,19 @@ def pytest_configure(config):
         config.addinivalue_line("markers", "also_with_xdist: run in an xdist worker too, since data crosses from it")
 
 
+@pytest.fixture(scope="session", autouse=True)
+def at_a_desk():
+    """The runs that the tests start are in CI only where a test says so."""
+    from pytest_routecontract.base.services import SERVICES
+
+    with pytest.MonkeyPatch.context() as patch:
+        for name in ("CI", "BUILD_NUMBER", "GITHUB_EVENT_PATH"):
+            patch.delenv(name, raising=False)
+        for name in (name for service in SERVICES for name in (service.sign, *service.bases)):
+            patch.delenv(name, raising=False)
+        yield
+
+
 @pytest.fixture(scope="session")
 def public_data():
     """The folder of public data sets; see docs/architecture.md."""

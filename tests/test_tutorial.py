@@ -54,11 +54,12 @@ def test_every_page_with_commands_is_followed():
 
 
 def test_the_offline_pages_work_as_they_say(tmp_path):
-    reader = Reader(tmp_path, GITHUB_BASE_REF="main")
+    reader = Reader(tmp_path)
     for page in OFFLINE:
         reader.follow(page)
 
     reader.run("git update-ref refs/remotes/origin/main main")
+    reader.environment |= {"CI": "true", "GITHUB_BASE_REF": "main"}
     steps = yaml.safe_load((tmp_path / ".github/workflows/routing.yml").read_bytes())["jobs"]["routing"]["steps"]
     reader.run(next(step["run"] for step in steps if step.get("run", "").startswith("pytest")))
     assert "small talk moves to another service" in (tmp_path / "route-report/summary.md").read_text("utf-8")

@@ -2,8 +2,8 @@
 
 import contextlib
 import io
-import json
 import os
+import re
 import subprocess
 import tempfile
 from collections.abc import Collection, Iterator, Mapping
@@ -15,10 +15,7 @@ from ..core.english import quoted
 from ..core.errors import InputError, Place
 from ..sources.files import FORMATS
 from ..suites.discovery import checkout_of
-
-WHOLE_HISTORY = (
-    "Run `git fetch --unshallow`. On GitHub, give actions/checkout `fetch-depth: 0`. On GitLab, set `GIT_DEPTH: 0`."
-)
+from .services import how_to_get_history
 
 # Git sets these for a hook. They are right only in the hook's own folder, and never in a submodule.
 _SET_FOR_HOOKS = ("GIT_DIR", "GIT_WORK_TREE", "GIT_INDEX_FILE", "GIT_COMMON_DIR", "GIT_PREFIX")
@@ -165,23 +162,26 @@ class Repository:
         return self.text("rev-parse", "--verify", "--quiet", "--end-of-options", f"{ref}^{{commit}}", may_fail=True)
 
     def commit_named(self, ref: str) -> str:
-        commit = self.find_commit(ref)
-        if commit:
-            return commit
+        """A clone in CI may have a branch only as `origin/NAME`, or only as `NAME`."""
+        branch = ref.removeprefix("origin/")
+        for name in (ref, f"origin/{branch}", branch):
+            commit = self.find_commit(name)
+            if commit:
+                return commit
         if ref == "HEAD":
             raise GitError("this repository has no commit yet. Commit the baselines first.")
-        if self.find_commit(f"origin/{ref}"):
-            raise GitError(f"git does not know {ref!r} here, but it knows {f'origin/{ref}'!r}. Name that.")
-        branch = ref.removeprefix("origin/")
-        fetch = f"git fetch origin {quoted(f'{branch}:refs/remotes/origin/{branch}')}"
+        is_commit = re.fullmatch("[0-9a-f]{7,}", ref)
+        fetch = f"git fetch origin {ref if is_commit else quoted(f'{branch}:refs/remotes/origin/{branch}')}"
         if self.is_shallow:
-            remedy = f"{WHOLE_HISTORY} If the clone has one branch alone, also run `{fetch}`."
-            raise GitError(f"git does not know {ref!r}, and this clone is shallow. {remedy}")
-        raise GitError(f"git does not know {ref!r}. Correct the name, or run `{fetch}`.")
+            remedy = f"{how_to_get_history()} If the clone has one branch alone, also run `{fetch}`."
+            raise GitError(f"git does not know the base {ref!r}, and this clone is shallow. {remedy}")
+        raise GitError(f"git does not know the base {ref!r}. Correct the name, or run `{fetch}`.")
 
     def merge_base(self, ref: str) -> "Commit":
         """The commit that --route-base=REF compares with. A submodule's base is what the outer base pins it to."""
-        ref, notes = _target_in_ci(ref)
+        if not ref.strip() or ref.endswith("/"):
+            raise GitError(f"{ref!r} names no branch. Give one, as in --route-base=origin/main")
+        notes = []
         repository = self.outermost()
         if Path.cwd().is_relative_to(self.top) and repository != self and not repository.find_commit(ref):
             notes.append(f"the base is the submodule's own, since the repository around it does not know {ref!r}")
@@ -191,39 +191,10 @@ class Repository:
         if base:
             return Commit(repository, base, ref, tuple(notes))
         if repository.is_shallow:
-            raise GitError(f"this clone is shallow, and lacks the commit where HEAD left {ref!r}. {WHOLE_HISTORY}")
+            raise GitError(
+                f"this clone is shallow, and lacks the commit where HEAD left {ref!r}. {how_to_get_history()}"
+            )
         raise GitError(f"HEAD and {ref!r} have no commit in common. Name the branch that this one will be merged into.")
-
-
-def _target_in_ci(ref: str) -> tuple[str, list[str]]:
-    """The name to use for `ref`, and notes for the reviewer. In two kinds of job, only the CI service knows it."""
-    if not ref.strip() or ref.endswith("/"):  # as from a variable that is not set
-        queue = _base_in_merge_queue()
-        if not queue:
-            raise GitError(f"{ref!r} names no branch. Give one, as in --route-base=origin/main")
-        return queue, []
-    target = _base_in_gitlab_fork()
-    if target and target != ref:
-        return target, [f"the base is the one that GitLab gives this merge request, since a fork has its own {ref!r}"]
-    return ref, []
-
-
-def _base_in_merge_queue() -> str | None:
-    """GitHub sets no GITHUB_BASE_REF for a merge queue, but its event names the commit that the group is built on."""
-    try:
-        event = json.loads(Path(os.environ["GITHUB_EVENT_PATH"]).read_bytes())
-        return str(event["merge_group"]["base_sha"])
-    except (OSError, ValueError, KeyError, TypeError):
-        return None
-
-
-def _base_in_gitlab_fork() -> str | None:
-    """A fork's pipeline fetches from the fork, whose main branch can be far behind the target, or be this branch."""
-    project = os.environ.get("CI_PROJECT_ID")
-    if project and project == os.environ.get("CI_MERGE_REQUEST_PROJECT_ID"):
-        return None
-    # Only a pipeline for the merged result has the first of these. There, the second is too old.
-    return os.environ.get("CI_MERGE_REQUEST_TARGET_BRANCH_SHA") or os.environ.get("CI_MERGE_REQUEST_DIFF_BASE_SHA")
 
 
 @dataclass(frozen=True)

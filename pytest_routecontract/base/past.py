@@ -8,7 +8,8 @@ from ..core.errors import InputError, Place
 from ..core.suite import AnySuite
 from ..suites.discovery import suites_named
 from ..suites.load import load_suite
-from .git import WHOLE_HISTORY, Commit, GitError, is_checked_out, past_tree
+from .git import Commit, GitError, is_checked_out, past_tree
+from .services import how_to_get_history
 
 _CHECK_OUT = (
     "Run `git submodule update --init --recursive`. On GitHub, give actions/checkout `submodules: recursive`. "
@@ -49,7 +50,7 @@ def check_submodules(base: Commit, paths: Sequence[Path]) -> Iterator[str]:
                 yield f"{name} was removed or moved. If it had baselines, they are not compared"
             elif is_checked_out(folder):
                 problem = f"{name} lacks the commit {old_pin[:7]}, which it had at the base"
-                raise GitError(f"{problem}. Fetch its history. {WHOLE_HISTORY}")
+                raise GitError(f"{problem}. Fetch its history. {how_to_get_history()}")
             elif pin != old_pin:
                 other_way = "If it has no suite, name the folders that this job is for."
                 raise GitError(f"this branch changes {name}, which is not checked out. {_CHECK_OUT} {other_way}")

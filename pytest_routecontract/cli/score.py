@@ -8,11 +8,12 @@ from ..base.git import Repository
 from ..conclude import score_and_record
 from ..core.errors import relative
 from ..ratchet.branch import compare_with_base
-from ..ratchet.policy import Options, read_reason
+from ..ratchet.options import Options, in_force, read_reason, settled
 from ..ratchet.run import ObservedSuite
 from ..report.blocks import Notice
 from ..report.document import Document, build
 from ..report.folder import ReportFolder
+from ..report.formatting import printable
 from ..report.terminal import summary, wrapped
 from .console import show, width
 from .stored import StoredRun, add_suite_option, observations_file
@@ -22,18 +23,17 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
     add("observations", type=Path, nargs="+", help="observations.jsonl, or its folder; one for each shard")
     add_suite_option(parser)
-    add("--route-update", action="store_true", help="record improvements and new cases, never a regression")
-    add("--route-accept", metavar="REASON", type=read_reason, help="record regressions and deletions too, and why")
-    add("--route-strict", action="store_true", help="fail on a skipped gate or router, or an unrecorded improvement")
-    add("--route-base", metavar="REF", type=_read_ref, help="fail on what this branch gave up since REF with no reason")
+    add("--route-update", action="store_true", help="record better and new cases, but never a worse one")
+    add("--route-accept", metavar="REASON", type=read_reason, help="record worse and deleted cases too, and why")
+    add(
+        "--route-strict",
+        action="store_true",
+        help="fail on a skipped gate or router, or on a gain that is not recorded",
+    )
+    add("--route-base", metavar="REF", help="fail on what this branch gave up since REF with no reason")
+    add("--route-local", action="store_true", help="in CI, run as at a desk")
     add("--route-report", metavar="DIR", type=Path, help="write the reports, as pytest does")
     add("-v", "--verbose", action="store_true", help="show every slice and every change")
-
-
-def _read_ref(text: str) -> str:
-    if not text.strip():  # as from a variable that is not set
-        raise argparse.ArgumentTypeError(f"{text!r} names no branch. Give one, as in --route-base=origin/main")
-    return text
 
 
 def run(args: argparse.Namespace) -> int:
@@ -42,9 +42,10 @@ def run(args: argparse.Namespace) -> int:
     # Old reports go first, whatever comes of this run. But a summary beside the observations is itself an input.
     folder = None if in_place or args.route_report is None else ReportFolder(args.route_report)
     stored = StoredRun(args.observations, args.suite)
-    document = _scored(
-        stored, Options(args.route_update, args.route_accept, args.route_strict), args.route_base, verbose=args.verbose
-    )
+    options = settled(args)
+    if options.in_ci:
+        show([Notice(printable(in_force(options, runs_routers=False)))])
+    document = _scored(stored, options, verbose=args.verbose)
     if in_place:
         ReportFolder(args.route_report, keep_observations=True).write(document)
     elif folder:
@@ -56,8 +57,8 @@ def run(args: argparse.Namespace) -> int:
     return 0 if document.holds else 1
 
 
-def _scored(stored: StoredRun, options: Options, ref: str | None, *, verbose: bool) -> Document:
-    commit = None if ref is None else Repository.around(min(stored.runs)).merge_base(ref)
+def _scored(stored: StoredRun, options: Options, *, verbose: bool) -> Document:
+    commit = None if options.base is None else Repository.around(min(stored.runs)).merge_base(options.base)
     problems = stored.problems()
     omissions = stored.omissions(with_answers=options.accept is None and not problems)
     runs = [run for _, run in sorted(stored.runs.items())]

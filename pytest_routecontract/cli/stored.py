@@ -12,6 +12,7 @@ from pydantic import ConfigDict, Field, NonNegativeFloat, NonNegativeInt, TypeAd
 from typing_extensions import Required, TypedDict
 
 from ..core.cases import split_variant_id
+from ..core.checks import HeldoutResult
 from ..core.english import counted, few
 from ..core.errors import InputError, Place, RouterError, suggest
 from ..core.files import json_lines
@@ -55,6 +56,7 @@ class _Record(TypedDict, total=False):
     retried: bool
     resampled: bool
     warnings: list[str]
+    heldout: list[HeldoutResult]
     requests: dict[str, NonNegativeInt]
     settings: dict[str, Any] | None
     path: str

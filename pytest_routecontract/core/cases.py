@@ -82,7 +82,7 @@ class Seed(NamedTuple):
 
     text: str
     label: str | None
-    place: Place
+    place: Place | str
 
 
 # Baselines store the ids of variants, so their form is fixed.

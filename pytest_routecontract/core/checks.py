@@ -236,6 +236,22 @@ class HeldoutResult(NamedTuple):
     match: Match
     fails: bool
 
+    @classmethod
+    def from_json(cls, fields: Sequence[Any]) -> "HeldoutResult":
+        leaks, *rest = fields
+        return cls(tuple(Leak(*leak) for leak in leaks), *rest)
+
+    def joined(self, other: "HeldoutResult") -> "HeldoutResult":
+        """Each leaked case once. The same seeds may be checked in several processes, so they are not added up."""
+        leaks = {leak.case: leak for leak in (*other.leaks, *self.leaks)}
+        return HeldoutResult([*leaks.values()], max(self.seeds, other.seeds), self.match, self.fails or other.fails)
+
+    def lines(self, most: int | None = None) -> list[str]:
+        lines = [line for leak in self.leaks[:most] for line in leak.description.split("\n")]
+        if self.leaks[most:] and most:
+            lines.append(f"and {len(self.leaks) - most} more; -v lists them all")
+        return [*lines, "Reword each case, remove its seed, or mark the case `seen: true`."]
+
 
 class Lint(NamedTuple):
     """Something that is wrong with a suite, found without running a router."""

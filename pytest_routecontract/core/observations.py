@@ -6,7 +6,8 @@ from contextvars import ContextVar
 from typing import NamedTuple
 
 from .answers import Reply
-from .checks import Failure, Verdict
+from .checks import Failure, HeldoutResult, Verdict
+from .training import TrainingData
 
 
 class Requests(NamedTuple):
@@ -38,6 +39,10 @@ class Sample(NamedTuple):
     """It is from a further pass over the suite. Unlike other extra samples, it owes nothing to a failure."""
     warnings: tuple[str, ...] = ()
     """Sentences about the router that hold no case's text. Each summary shows each of them once."""
+    training: Sequence[TrainingData] = ()
+    """It is not stored."""
+    heldout: Sequence[HeldoutResult] = ()
+    """For each part of `training` that no earlier sample had, the cases of the whole suite that are in it."""
 
 
 class Observation(NamedTuple):

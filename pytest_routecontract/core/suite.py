@@ -17,6 +17,7 @@ from .files import baselines_of
 from .metrics import Metric, Results, count, fails, mean, shared_metrics
 from .observations import Observation
 from .spec import Spec
+from .training import TrainingData
 
 _S = TypeVar("_S", bound=Spec)
 _C = TypeVar("_C", bound=Case)
@@ -131,6 +132,10 @@ class Suite(ABC, Generic[_S, _C]):
         return ()
 
     def check_heldout(self, root: Path) -> HeldoutResult | None:
+        return None
+
+    def check_training(self, data: TrainingData) -> HeldoutResult | None:
+        """The same for what a router says that it has learned from. None if that adds nothing."""
         return None
 
     # Metrics

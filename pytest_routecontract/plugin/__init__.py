@@ -12,18 +12,21 @@ import pytest
 
 from ..core.suite import AnySuite
 from ..ratchet.baseline import Baseline
-from ..ratchet.policy import Options
+from ..ratchet.options import Options, settled
 from ..suites.load import load_suite
 
 _T = TypeVar("_T")
 
+_OPTIONS = pytest.StashKey[Options]()
 _SUITES = pytest.StashKey[dict[Path, AnySuite]]()
 _BASELINES = pytest.StashKey[dict[Path, dict[str, Baseline | None]]]()
 
 
 def options(config: pytest.Config) -> Options:
-    option = config.option
-    return Options(option.route_update, option.route_accept, option.route_strict, option.route_replay == "only")
+    if _OPTIONS not in config.stash:
+        is_part = bool(config.option.route_shard or config.getoption("splits", None))
+        config.stash[_OPTIONS] = settled(config.option, is_part=is_part)
+    return config.stash[_OPTIONS]
 
 
 def suite_at(config: pytest.Config, path: Path) -> AnySuite:

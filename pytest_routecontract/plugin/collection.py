@@ -73,7 +73,7 @@ def _tests(file: pytest.Module, suite: AnySuite) -> Iterator[pytest.Item]:
     else:
         from .sealed import SealedHeldoutItem, SealedNotice
 
-        if not file.config.option.route_sealed:
+        if not options(file.config).sealed:
             yield SealedNotice.from_parent(file, name="sealed")
             return
         heldout = SealedHeldoutItem
@@ -119,7 +119,7 @@ def _gates_in_the_command(file: pytest.Module, suite: AnySuite, items: list[pyte
             names.add(name)
 
     for name in sorted(names):
-        match = re.fullmatch(r"(ratchet|gate|request)\[([\w-]+)(?:: .+)?\]", name)
+        match = re.fullmatch(r"(ratchet|gate|request|tools|heldout)\[([\w-]+)(?:: .+)?\]", name)
         if match is None:
             continue
         kind, router = match.groups()

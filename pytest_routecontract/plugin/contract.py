@@ -11,12 +11,13 @@ from typing import TYPE_CHECKING, Any, NamedTuple
 import pytest
 
 from ..core.cases import Case
-from ..core.checks import Failure, HeldoutResult, Leak, Problem, Verdict
+from ..core.checks import Failure, HeldoutResult, Problem, Verdict
 from ..core.judging import observe
 from ..core.metrics import Unit
 from ..core.observations import Observation, Sample
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
+from ..core.training import TrainingData
 from ..ratchet.baseline import read_baseline
 from ..ratchet.policy import Policy
 from ..ratchet.sampling import further_passes, samples_wanted
@@ -61,6 +62,8 @@ class Contract:
         self._threads: int = 1 if self._other_fixtures else config.option.route_concurrency
         self._judged: dict[str, CaseResult] = {}
         """The cases of a noisy router, which its last test may sample again."""
+        self._checked_training: dict[TrainingData, str] = {}
+        """With the id of the case whose sample has the result."""
         self._sampler: Sampler | None = None
         self._prefetcher: InBatches | InThreads | None = None
         self.stopped_at: tuple[pytest.Item, str] | None = None
@@ -96,6 +99,11 @@ class Contract:
         """The checks see the answer as it is. Nothing after them sees a key."""
         if self._among_workers:
             sample = sample._replace(contended=True)
+        for data in sample.training:
+            # If pytest-rerunfailures runs this case again, its first report is dropped.
+            if not repeat and self._checked_training.setdefault(data, case_id) == case_id:
+                found = self.suite.check_training(data)
+                sample = sample._replace(heldout=[*sample.heldout, found]) if found else sample
         observation = observe(self.suite, case_id, sample, repeat, extra=extra)
         if self._sampler is None:
             return observation
@@ -306,8 +314,7 @@ class Payload(NamedTuple):
         if fields["status"] is not None:
             fields["status"] = Status(fields["status"])
         if fields["heldout"] is not None:
-            leaks, *rest = fields["heldout"]
-            fields["heldout"] = HeldoutResult([Leak(*leak) for leak in leaks], *rest)
+            fields["heldout"] = HeldoutResult.from_json(fields["heldout"])
         return cls(suite, **fields)
 
 

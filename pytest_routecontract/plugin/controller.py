@@ -21,6 +21,7 @@ from ..core.judging import observe
 from ..core.observations import Observation, Sample
 from ..core.secrets import redact
 from ..core.suite import AnySuite
+from ..ratchet.options import in_force
 from ..ratchet.run import ObservedSuite, Selection
 from ..ratchet.score import SuiteScore
 from ..report.document import Document, build
@@ -44,7 +45,8 @@ _FAILURES_SHOWN = 20
 
 
 class Controller:
-    def __init__(self, config: pytest.Config) -> None:
+    def __init__(self, config: pytest.Config, *, has_tests: bool) -> None:
+        """Without `has_tests`, the run has selected none of ours. It then has a base only if it names one."""
         self._config = config
         self._runs: dict[str, ObservedSuite] = {}
         """By the part of a node id that names the file."""
@@ -59,7 +61,7 @@ class Controller:
         self._to_rerun: list[str] = []
         self._has_written = False
         try:
-            self._base = _base_commit(config)
+            self._base = _base_commit(config) if has_tests or config.option.route_base is not None else None
             self._folder = _report_folder(config)
         except InputError as error:
             raise pytest.UsageError(printable_lines(str(error))) from None
@@ -72,6 +74,11 @@ class Controller:
         except InputError as error:
             self._problems[str(error)] = None
             self._untested_problems += 1
+
+    def announce(self) -> None:
+        terminal: Any = self._config.pluginmanager.get_plugin("terminalreporter")
+        if terminal and options(self._config).in_ci:
+            terminal.write_line(printable(in_force(options(self._config))))
 
     # While the tests run
 
@@ -267,11 +274,12 @@ class Controller:
 
 
 def _base_commit(config: pytest.Config) -> Commit | None:
-    if config.option.route_base is None:
+    ref = options(config).base
+    if ref is None:
         return None
     from ..base.git import Repository
 
-    return Repository.around(paths_of(config, None)[0]).merge_base(config.option.route_base)
+    return Repository.around(paths_of(config, None)[0]).merge_base(ref)
 
 
 def _report_folder(config: pytest.Config) -> ReportFolder | None:

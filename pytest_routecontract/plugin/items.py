@@ -11,7 +11,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, cast
 
 import pytest
 
-from ..core.checks import Leak
+from ..core.checks import HeldoutResult
 from ..core.english import counted
 from ..core.errors import InputError, Place, RouterError
 from ..core.observations import Observation, Sample
@@ -194,18 +194,13 @@ class HeldoutItem(PlainItem):
             raise pytest.fail.Exception(printable_lines(str(error)), pytrace=False) from None
         payload = Payload(self.suite, heldout=heldout)
         if heldout is not None and heldout.fails:
-            self.result = Result("failed", self._describe(heldout.leaks), payload)
+            self.result = Result("failed", self._describe(heldout), payload)
         else:
             self.result = Result("passed", "", payload)
 
-    def _describe(self, leaks: Sequence[Leak]) -> str:
-        shown = leaks if self.config.option.verbose > 0 else leaks[:_LEAKS_SHOWN]
-        lines = [f"{counted(len(leaks), 'case')} leaked from the seeds", ""]
-        lines += [leak.description for leak in shown]
-        if len(shown) < len(leaks):
-            lines.append(f"and {len(leaks) - len(shown)} more; -v lists them all")
-        lines += ["", "Reword each case, remove its seed, or mark the case `seen: true`."]
-        return "\n".join(lines)
+    def _describe(self, heldout: HeldoutResult) -> str:
+        lines = heldout.lines(None if self.config.option.verbose > 0 else _LEAKS_SHOWN)
+        return "\n".join([f"{counted(len(heldout.leaks), 'case')} leaked from the seeds", "", *lines])
 
 
 class OrphanItem(PlainItem):

@@ -22,10 +22,13 @@ def replayer_for(config: pytest.Config, suite: AnySuite, router: str) -> Replaye
         others = [path for path in find_suites(config.rootpath) if path != suite.path]
         return [recording_path(path, router) for path in others]
 
+    mode = options(config).replay
+    if mode == "recorded":
+        mode = "only" if recording_path(suite.path, router).exists() else "auto"
     return Replayer(
         suite,
         router,
-        config.option.route_replay,
+        mode,
         updating=options(config).recording,
         update_command=command(suite, UPDATE),
         other_recordings=other_recordings,

@@ -13,14 +13,14 @@ import threading
 import time
 import warnings
 from collections import Counter
-from collections.abc import Generator, Iterator, Sequence
+from collections.abc import Generator, Iterator
 from dataclasses import replace
 from typing import Any
 
 import pytest
 
 from ..core.cases import Case
-from ..core.checks import Leak
+from ..core.checks import HeldoutResult
 from ..core.english import counted
 from ..core.observations import Observation, Sample
 from ..core.silence import no_logs, silence, silence_for_good
@@ -35,12 +35,12 @@ _SECONDS_FOR_THREADS = 1.0
 
 class SealedNotice(PlainItem):
     def runtest(self) -> None:
-        pytest.skip("a sealed suite runs only with --route-sealed")
+        pytest.skip("a sealed suite runs only in CI, or with --route-sealed")
 
 
 class SealedHeldoutItem(HeldoutItem):
-    def _describe(self, leaks: Sequence[Leak]) -> str:
-        return f"{counted(len(leaks), 'sealed case')} leaked into the seeds or an open suite\n\nReplace them."
+    def _describe(self, heldout: HeldoutResult) -> str:
+        return f"{counted(len(heldout.leaks), 'sealed case')} leaked into the seeds or an open suite\n\nReplace them."
 
 
 class SealedItem(CaseItem):

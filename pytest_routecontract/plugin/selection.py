@@ -19,7 +19,7 @@ from ..core.spec import fixture_of
 from ..core.suite import AnySuite
 from ..ratchet.run import Selection
 from ..suites.discovery import find_suites
-from . import compat, suite_at
+from . import compat, options, suite_at
 from .contract import Contract
 from .items import ALL_CASES, CaseItem
 
@@ -167,7 +167,7 @@ def selection_of(
         left_out={from_root(config, path): routers for path, routers in left_out.items()},
         not_loaded=[from_root(config, path) for path in not_loaded],
         groups=[f"{group}/{groups}"] if group and groups else [],
-        sealed=config.option.route_sealed,
+        sealed=options(config).sealed,
     )
 
 

@@ -22,7 +22,9 @@ from .run import ScoredRun, Selection
 from .score import SuiteScore
 from .status import Status
 
-_NOT_SELECTED = "Run every case. To leave a whole router out, use -m. With shards, give --route-base to `score` alone."
+_NOT_SELECTED = (
+    "Run every case. To leave a whole router out, use -m. For a job that is to run a part, add --route-local."
+)
 _NOT_COLLECTED = "Its suite was not collected. Put it where pytest looks, or name the folders that this job is for."
 
 
@@ -185,7 +187,7 @@ class _Branch:
         elif left_out and (router in left_out or fixture_of(router) in left_out):
             change.left_out = "-m leaves it out"
         elif stored and stored.seal and not self._selection.sealed:
-            change.left_out = "it is sealed, and runs only in pytest --route-sealed"
+            change.left_out = "it is sealed, so only pytest runs it, in CI or with --route-sealed"
         else:
             change.gaps = {"it did not run": Hint(_NOT_COLLECTED if left_out is None else _NOT_SELECTED)}
 

@@ -1,40 +1,18 @@
-"""What a run was told to do, and what that means for a case's test and for the samples that it takes."""
+"""What a run's options mean for a case's test and for the samples that it takes."""
 
-import argparse
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 from functools import cached_property
-from pathlib import Path
 
 from ..core.checks import Verdicts
 from ..core.observations import Observation
 from ..core.suite import AnySuite
-from ..suites.discovery import kind_of_suite
 from .baseline import Baseline
 from .compare import Comparison, compare
 from .noise import rule_for
+from .options import Options
 from .side import Side
 from .status import Status
-
-
-@dataclass(frozen=True)
-class Options:
-    update: bool = False
-    accept: str | None = None
-    strict: bool = False
-    replay_only: bool = False
-
-    @property
-    def recording(self) -> bool:
-        return self.update or self.accept is not None
-
-
-def read_reason(text: str) -> str:
-    if not text.strip():
-        raise argparse.ArgumentTypeError("say why, as the reason is stored in the baseline")
-    if kind_of_suite(Path(text)) and " " not in text:
-        raise argparse.ArgumentTypeError(f'{text!r} is a path. Give a reason first, as in --route-accept="why"')
-    return text.strip()
 
 
 @dataclass(frozen=True)

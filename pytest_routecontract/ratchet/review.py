@@ -39,7 +39,7 @@ def review(policy: Policy, comparison: Comparison) -> Mapping[Cause, Sequence[Te
         found += _unrecordable(policy, comparison)
     else:
         found += _unrecorded(policy, comparison)
-    if (policy.options.strict or policy.options.replay_only) and has_no_requests(comparison):
+    if (policy.options.strict or policy.options.replay == "only") and has_no_requests(comparison):
         found.append((Cause.NO_REQUESTS, ()))
     return dict(found)
 

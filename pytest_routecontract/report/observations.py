@@ -5,6 +5,7 @@ from collections.abc import Mapping
 from typing import Any
 
 from ..core.answers import Answer, OfferedTools, Reply
+from ..core.checks import HeldoutResult
 from ..core.judging import observe
 from ..core.observations import Observation, Requests, Sample
 from ..core.plain import plain
@@ -50,6 +51,7 @@ def sample_to_json(suite: AnySuite, sample: Sample, written: set[str] | None = N
         "then": later,
         "error": sample.error,
         "warnings": sample.warnings,
+        "heldout": sample.heldout,
         "requests": sample.requests and sample.requests._asdict(),
     }
     rare |= {flag: getattr(sample, flag) for flag in _FLAGS}
@@ -65,7 +67,9 @@ def sample_from_json(suite: AnySuite, record: Mapping[str, Any]) -> Sample:
             replies.append(Reply(answer, step.get("latency_ms"), step.get("ok", True), step.get("result")))
     requests = Requests(**record["requests"]) if record.get("requests") else None
     flags = {flag: record.get(flag, False) for flag in _FLAGS}
-    return Sample(replies, error, requests=requests, warnings=tuple(record.get("warnings", ())), **flags)
+    heldout = [HeldoutResult.from_json(fields) for fields in record.get("heldout", ())]
+    warnings = tuple(record.get("warnings", ()))
+    return Sample(replies, error, requests=requests, warnings=warnings, heldout=heldout, **flags)
 
 
 def _reply_to_json(model: type[Answer], reply: Reply, written: set[str] | None) -> dict[str, Any]:

@@ -27,7 +27,11 @@ def _with_no_skip(run: ScoredRun, result: GateResult) -> GateResult:
     if result.status != "skipped":
         return result
     needs = result.needs or [(run.router, case_id) for case_id in run.suite.cases]
-    return result._replace(status="failed", hints=[*result.hints, Hint("A strict run allows no skip.")], needs=needs)
+    hint = Hint("A strict run allows no skip. To run only some cases in CI, add --route-local")
+    if run.skipped is not None:
+        leaving_out = f'pytest -m "{run.suite.kind} and not router_{fixture_of(run.router)}"'
+        hint = Hint("A strict run allows no skip. Give the router what it needs, or leave it out", leaving_out)
+    return result._replace(status="failed", hints=[*result.hints, hint], needs=needs)
 
 
 def _ratchet_result(subject: Subject, run: ScoredRun) -> GateResult:

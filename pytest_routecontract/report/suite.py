@@ -77,7 +77,7 @@ class SuiteReport:
     def failures(self) -> list[Notice]:
         """Why it fails."""
         found = capped([notice for router in self.answered for notice in errors(self.subject, router.run)], self._most)
-        if self.heldout and self.heldout.fails:
+        if self.heldout and self.heldout.fails and all(gate.kind != "heldout" for gate in self.gates):
             leaked = counted(len(self.leaks), "case")
             found.append(Notice(f"FAILED  heldout: {leaked} leaked", "bad", cases=self.leak_refs))
         failed = [self._of_gate("FAILED ", gate)._replace(tone="bad") for gate in self.gates if gate.status == "failed"]

@@ -15,6 +15,7 @@ from ..core.cases import Seed
 from ..core.errors import RouterError
 from ..core.folding import caseless
 from ..core.plain import plain
+from ..core.training import TrainingData, tell
 
 Embedder = Callable[[list[str]], ArrayLike]
 """Gives a vector for each text. It may have `settings`, and `embed_seeds`, which yields the same vectors."""
@@ -46,7 +47,9 @@ class CentroidRouter:
             )
         self._embedder = embedder or HashEmbedder()
         self._thresholds = min_score, min_margin
-        self._labels, self._centroids = self._learn(list(_labelled(seeds)))
+        examples = list(_labelled(seeds))
+        self._labels, self._centroids = self._learn(examples)
+        self._training = TrainingData("a seed of CentroidRouter", [text for text, _ in examples], "seeds")
         described = {"family": "custom", **getattr(self._embedder, "settings", {})}
         self.settings = described | {
             "family": f"centroid/{described['family']}",
@@ -58,6 +61,7 @@ class CentroidRouter:
         return self.route_many([text])[0]
 
     def route_many(self, texts: Sequence[str]) -> list[Decision]:
+        tell(self._training)
         return [decide(self._labels, self._cosines(vector), *self._thresholds) for vector in self._embed(list(texts))]
 
     def _learn(self, examples: list[tuple[str, str]]) -> tuple[list[str], NDArray[np.float64]]:

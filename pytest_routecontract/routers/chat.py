@@ -15,6 +15,7 @@ from ..core.answers import Decision, Phrase
 from ..core.english import as_json
 from ..core.errors import RouterError
 from ..core.plain import plain
+from ..core.training import TrainingData, tell
 from ..models.replies import ModelReply, is_content_filter, read_reply
 from ..running.caller import Caller
 from . import CallFailed, Closing, excerpt
@@ -166,6 +167,7 @@ class ChatRouter(Closing):
         tools: Sequence[Any] = (),
     ) -> Decision:
         form, prompt, body = self._request_for(tools)
+        tell(self._prompt.training)
         messages = prompt.messages(text, history=history, context=context, steps=steps, tools=tools)
         completion = self._client.complete({**body, "messages": messages})
         try:
@@ -301,6 +303,13 @@ class _Prompt:
             f"the prompt function returned {reprlib.repr(messages)}. Return a list of messages, such as "
             "[{'role': 'user', 'content': text}]."
         )
+
+    @functools.cached_property
+    def training(self) -> TrainingData:
+        texts = []
+        with contextlib.suppress(Exception):  # a function may need a real case
+            texts = [_as_text(message.get("content")) for message in self.messages("{text}")]
+        return TrainingData("an example in the prompt of ChatRouter", texts, "prompt")
 
     def describe(self, placeholder: object) -> object:
         """For `settings`. A function is known by its code, and by what it makes of a placeholder."""

@@ -1,21 +1,35 @@
 """The check that a suite's cases are not among its seeds."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from ..core.cases import Seed
 from ..core.checks import CLARIFY, HeldoutResult, Leak
 from ..core.english import shortened
+from ..core.training import TrainingData
 from ..suites.discovery import find_suites, kind_of_suite
 from ..suites.load import load_suite
-from ..suites.seeds import Overlap, find_leaks
+from ..suites.seeds import Overlap, examples_in_prompt, find_leaks
 from .expectations import Expectations
 
 
 def check_heldout(suite: Expectations, root: Path) -> HeldoutResult:
-    leaks = [Leak(leak.case.id, leak.level, describe(leak, suite)) for leak in suite_leaks(suite, root)]
+    return _result(suite, suite_leaks(suite, root), len(suite.seeds))
+
+
+def check_training(suite: Expectations, data: TrainingData) -> HeldoutResult | None:
+    texts = data.texts if data.kind == "seeds" else examples_in_prompt(data.texts)
+    listed = {seed.text for seed in suite.seeds}
+    seeds = [Seed(text, None, data.source) for text in texts if text not in listed]
+    if not seeds:
+        return None
+    return _result(suite, find_leaks(suite.written.values(), seeds, suite.spec.heldout), len(seeds))
+
+
+def _result(suite: Expectations, overlaps: Iterable[Overlap], seeds: int) -> HeldoutResult:
+    leaks = tuple(Leak(leak.case.id, leak.level, describe(leak, suite)) for leak in overlaps)
     heldout = suite.spec.heldout
-    return HeldoutResult(leaks, len(suite.seeds), heldout.match, bool(leaks) and heldout.on_leak == "fail")
+    return HeldoutResult(leaks, seeds, heldout.match, bool(leaks) and heldout.on_leak == "fail")
 
 
 def suite_leaks(suite: Expectations, root: Path) -> list[Overlap]:

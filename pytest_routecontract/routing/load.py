@@ -4,7 +4,7 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from typing import Any
+from typing import Any, cast
 
 from ..core.cases import Seed
 from ..core.errors import InputError, Place, Where, misspelt, nearest, suggest
@@ -30,9 +30,6 @@ def load(file: ParsedSuite) -> RoutingSuite:
     cases, places = file.read_cases(RoutingCase, declared.labels)
 
     seed_files = find_seed_files(document["seeds"], where("seeds")) if "seeds" in document else []
-    if "heldout" in document and not (seed_files or spec.sealed):
-        problem = "there is nothing to hold the cases out from. Add `seeds`, or remove the key"
-        raise InputError(where("heldout"), problem)
 
     toolbox = Toolbox()
     if not is_null(document.get("tools")):
@@ -45,7 +42,7 @@ def load(file: ParsedSuite) -> RoutingSuite:
     def seeds() -> Sequence[Seed]:
         known = declared.labels | _labels_of_cases(suite)
         found = read_seeds(seed_files, known, suite.notes, suite.details, declared.labels)
-        first_places = {seed.label: seed.place for seed in reversed(found) if seed.label is not None}
+        first_places = {seed.label: cast(Place, seed.place) for seed in reversed(found) if seed.label is not None}
         _check_spelling([*known.items(), *first_places.items()], _distinct_labels(suite))
         return found
 

@@ -21,6 +21,7 @@ class RoutingSuite(Expectations):
     expected_label = Expectations.expected
     describe_expected = describe.expected
     mark_answer = describe.marked_answer
+    check_training = heldout.check_training
 
     def run_case(self, case: RoutingCase, call: CallRouter, fixtures: Sequence[Any], replies: list[Reply]) -> None:
         if self.in_steps:
@@ -53,8 +54,10 @@ class RoutingSuite(Expectations):
         demands |= {Term("forbidden", label) for label in case.forbidden}
         if self.fails_extra_slots(case) and not (case.only_forbids or self.should_ask(case)):
             demands.add(Term("check", "extra_slots"))
-        if self.has_heldout_check and self.spec.heldout.on_leak == "fail" and not case.seen:
+        if self.spec.heldout.on_leak == "fail" and not case.seen:
             demands.add(Term("check", "heldout"))
+            if self.has_heldout_check:
+                demands.add(Term("check", "of the suite's seeds"))
         if self.spec.request:
             demands |= {Term("check", f"request {key}") for key in self.spec.request.invariant}
             demands |= {

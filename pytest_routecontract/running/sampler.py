@@ -20,6 +20,7 @@ from ..core.observations import Observation, Requests, Sample, clock
 from ..core.plain import plain, plain_fields
 from ..core.secrets import redact, redact_observation
 from ..core.suite import AnySuite
+from ..core.training import TrainingData, told
 from .caller import Caller, RouterStopped, settle
 from .read_answer import read_to_end
 
@@ -106,12 +107,16 @@ class Sampler:
 
     def _run(self, case: Case) -> Sample:
         replies: list[Reply] = []
+        training: list[TrainingData] = []
+        token = told.set(training)
         try:
             self._suite.run_case(case, self._call, self.fixtures, replies)
         except Exception as error:
             self.exceptions[case.id] = error
             return failed_sample(error, self._raw_settings)._replace(replies=replies)
-        return Sample(replies)
+        finally:
+            told.reset(token)
+        return Sample(replies, training=training)
 
     def _call(self, inputs: Mapping[str, Any]) -> Reply:
         call = self._caller.bind(_main_input(inputs), **inputs)
@@ -162,6 +167,8 @@ class Sampler:
 
     def sample_batch(self, cases: Sequence[Case]) -> list[Sample]:
         texts = [_main_input(self._suite.inputs(case)) for case in cases]
+        training: list[TrainingData] = []
+        token = told.set(training)
         started = time.perf_counter()
         try:
             values = list(settle(self._call_many(texts)))
@@ -170,11 +177,13 @@ class Sampler:
             warning = _batch_warning(error)
             samples = [self.sample(case) for case in cases]
             return [sample._replace(warnings=(*sample.warnings, warning)) for sample in samples]
+        finally:
+            told.reset(token)
         each_ms = (time.perf_counter() - started) * 1000 / len(cases)
         if len(values) != len(cases):
             problem = f"route_many returned {len(values)} answers to {len(cases)} texts. Return one for each."
             return [Sample(error=problem)] * len(cases)
-        return [self._from_batch(value, each_ms) for value in values]
+        return [self._from_batch(value, each_ms)._replace(training=training) for value in values]
 
     def _from_batch(self, value: object, latency_ms: float) -> Sample:
         try:

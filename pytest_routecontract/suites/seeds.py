@@ -20,6 +20,8 @@ if TYPE_CHECKING:
     from .trigrams import TrigramIndex
 
 SEED_KEYS = ("text", "intent", "clarify")
+# Chinese and Japanese have no spaces, and about two characters to a word.
+_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|\w+")
 
 
 def find_seed_files(written: Any, place: Place) -> list[Origin]:
@@ -42,7 +44,7 @@ def read_seeds(
         seeds += islice(_seeds(reader, origin.source), MAX_SEEDS + 1 - len(seeds))
         if len(seeds) > MAX_SEEDS:
             problem = f"the suite has more than {MAX_SEEDS:,} seeds, which is the limit"
-            raise InputError(seeds[-1].place.file, f"{problem}. Use fewer")
+            raise InputError(origin.place, f"{problem}. Use fewer")
         if notes is not None:
             notes += [note for note in reader.notes if note not in notes]
         if details is not None:
@@ -108,6 +110,14 @@ def _from_prompt(path: Path, source: Source, labels: Collection[str]) -> Iterato
                 yield place, {"text": text, "clarify": True}  # as a seed with no label is written
     if is_empty:
         raise InputError(path, "the prompt is empty. Fill it in, or take it out of the suite")
+
+
+def examples_in_prompt(texts: Iterable[str]) -> list[str]:
+    """Of a prompt that nobody listed. A piece of one or two words is too likely to be there by chance."""
+    from ..sources.training_data import examples_in
+
+    pieces = {piece: None for text in texts for line in text.splitlines() for piece in examples_in(line)}
+    return [piece for piece in pieces if len(_WORD.findall(piece)) >= 3]
 
 
 def _words(text: str) -> tuple[str, ...]:

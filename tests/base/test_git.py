@@ -50,7 +50,7 @@ def test_on_a_detached_merge_commit(cheating, monkeypatch, tmp_path):
     status, output = run_in(cheating, monkeypatch, clone, "origin/main")
     assert (status, WORSE in output) == (1, True)
     status, output = run_in(cheating, monkeypatch, clone, "main")
-    assert (status, "but it knows 'origin/main'. Name that." in output) == (4, True)
+    assert (status, WORSE in output) == (1, True)
 
 
 @pytest.mark.parametrize("branches", ["--single-branch", "--no-single-branch"])
@@ -64,7 +64,7 @@ def test_a_shallow_clone_gets_the_remedy(cheating, monkeypatch, tmp_path, branch
 @pytest.mark.parametrize("ref", ["nope", "--all"])
 def test_an_unknown_ref_gets_the_remedy(repo, monkeypatch, ref):
     status, output = run_in(repo, monkeypatch, repo.project.path, ref)
-    assert (status, f"git does not know {ref!r}. Correct the name, or run `git fetch origin" in output) == (4, True)
+    assert (status, f"the base {ref!r}. Correct the name, or run `git fetch origin" in output) == (4, True)
 
 
 def test_no_git_gets_the_remedy(repo, monkeypatch):

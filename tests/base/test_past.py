@@ -1,4 +1,4 @@
-"""The set-ups that teams have: submodules, Git LFS, hooks, GitHub's merge queue, and a fork on GitLab."""
+"""The set-ups that teams have: submodules, Git LFS and hooks."""
 
 import json
 import shutil
@@ -143,43 +143,3 @@ def test_in_a_hook_that_runs_in_a_subfolder(new_repo, monkeypatch):
     monkeypatch.chdir("service")
     status, output = run(new_repo, "--route-base=main")
     assert (status, WORSE in output) == (1, True)
-
-
-def test_in_a_merge_queue_the_event_names_the_base(repo, monkeypatch, tmp_path):
-    event = tmp_path / "event.json"
-    monkeypatch.setenv("GITHUB_EVENT_PATH", str(event))
-    event.write_text(json.dumps({"ref": "refs/heads/main"}))
-    status, output = run(repo, "--route-base=origin/")
-    assert (status, "'origin/' names no branch" in output) == (4, True)
-
-    event.write_text(json.dumps({"merge_group": {"base_sha": repo.git("rev-parse", "main")}}))
-    assert run(repo, "--route-base=origin/")[0] == 0
-    worsen(repo)
-    repo.commit()
-    status, output = run(repo, "--route-base=origin/")
-    assert (status, WORSE in output) == (1, True)
-
-
-def test_in_a_fork_gitlab_names_the_base(new_repo, monkeypatch):
-    new_repo.commit("Before the first baseline")
-    new_repo.git("branch", "stale")
-    new_repo.branch_off()
-    worsen(new_repo)
-    new_repo.commit()
-    monkeypatch.setenv("CI_MERGE_REQUEST_DIFF_BASE_SHA", new_repo.git("rev-parse", "main"))
-    monkeypatch.setenv("CI_MERGE_REQUEST_PROJECT_ID", "1")
-    monkeypatch.setenv("CI_PROJECT_ID", "2")
-    for main_of_the_fork in ("stale", "branch"):
-        status, output = run(new_repo, f"--route-base={main_of_the_fork}")
-        assert (status, WORSE in output, "that GitLab gives" in output) == (1, True, True)
-
-    monkeypatch.setenv("CI_PROJECT_ID", "1")
-    assert run(new_repo, "--route-base=stale")[0] == 0
-
-
-def test_a_merged_result_does_not_answer_for_what_main_gave_up(repo, monkeypatch):
-    monkeypatch.setenv("CI_MERGE_REQUEST_DIFF_BASE_SHA", repo.git("rev-parse", "main"))
-    worsen(repo)
-    repo.commit()
-    monkeypatch.setenv("CI_MERGE_REQUEST_TARGET_BRANCH_SHA", repo.git("rev-parse", "HEAD"))
-    assert repo.check().ret == 0

@@ -5,7 +5,7 @@ from importlib.util import find_spec
 
 OPTIONAL = {
     "replay": ["models.replay", "models.recording", "models.network", "models.apis", "plugin.replay"],
-    "the base branch": ["base", "report.base"],
+    "the base branch": ["base.git", "report.base"],
     "report files": ["report.folder", "report.html", "report.markdown", "report.summary_json", "report.case_rows"],
     "sealed suites": ["plugin.sealed", "core.silence"],
     "async routers": ["running.loop"],

@@ -8,7 +8,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from pytest_routecontract.ratchet.baseline import parse_baseline, render_baseline
-from pytest_routecontract.ratchet.policy import Options
+from pytest_routecontract.ratchet.options import Options
 from pytest_routecontract.ratchet.run import ObservedRouter, ObservedSuite
 from pytest_routecontract.ratchet.score import score_suite
 from pytest_routecontract.report.observations import observation_from_json

@@ -9,7 +9,8 @@ from hypothesis import strategies as st
 from pytest_routecontract.conclude import write_baseline
 from pytest_routecontract.core.checks import Problem, Verdict
 from pytest_routecontract.ratchet.baseline import Baseline, read_baseline, render_baseline
-from pytest_routecontract.ratchet.policy import Options, Policy
+from pytest_routecontract.ratchet.options import Options
+from pytest_routecontract.ratchet.policy import Policy
 from pytest_routecontract.ratchet.run import ObservedRouter, ScoredRun
 from pytest_routecontract.ratchet.status import Status
 from pytest_routecontract.ratchet.update import next_baseline

@@ -210,7 +210,7 @@ def test_every_linked_number_opens_as_many_cases_as_it_says(everything, visit):
     assert opened("distinct texts", "2/3") == ["twice"]
 
     chips = page.get_by_label("home.routing").locator("fieldset label")
-    page.get_by_role("link", name="Go to the cases").first.click()
+    page.goto(page.url.partition("#")[0])
     assert {"destructive 4", "destructive variant 4"} <= set(chips.all_inner_texts())
     for chip in chips.all():
         chip.locator("input").dispatch_event("click")

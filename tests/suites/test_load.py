@@ -32,7 +32,6 @@ def test_a_sequence_gives_the_intent(load):
         ("cases: [{text: a, tool: store_hours}]", 1, "Did you mean 'intent'?"),
         (ONE + "seeds:", 2, "`seeds` is empty"),
         (ONE + "seeds: seeds/*.txt", 2, "no file matches 'seeds/*.txt'"),
-        (ONE + "heldout: {match: near}", 2, "Add `seeds`"),
         (ONE + "heldout:\n  on_leek: fail", 3, "Did you mean 'on_leak'?"),
         (ONE + "ratchet: total", 2, "`ratchet` must be 'cases' or 'totals'"),
         (ONE + "prices:\n  router: {input: 1, ouput: 2}", 3, "Did you mean 'output'?"),

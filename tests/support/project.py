@@ -151,8 +151,7 @@ def project(pytester, capsys, monkeypatch, request):
     # Each test names the other plugins that it is about, which keeps a few hundred runs quick.
     monkeypatch.setenv("PYTEST_DISABLE_PLUGIN_AUTOLOAD", "1")
     monkeypatch.setenv("COLUMNS", "80")
-    for name in ("CI", "PYTEST_XDIST_WORKER"):
-        monkeypatch.delenv(name, raising=False)
+    monkeypatch.delenv("PYTEST_XDIST_WORKER", raising=False)
     # A file that is rewritten within a second, at the same size, would be taken from its old bytecode.
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
