@@ -16,7 +16,7 @@ from statistics import fmean
 
 from pytest_routecontract.core.answers import Decision, Reply
 from pytest_routecontract.core.judging import observe
-from pytest_routecontract.core.observations import Observation, Sample
+from pytest_routecontract.core.observations import Observation, Requests, Sample
 from pytest_routecontract.ratchet.options import Options
 from pytest_routecontract.ratchet.policy import Policy
 from pytest_routecontract.ratchet.run import ObservedRouter, ScoredRun
@@ -30,33 +30,44 @@ chance = random.Random()
 
 @cache
 def suite_of(size, **noise):
+    """With no settings it has no key `noisy`, and the requests to a chat model show that it is."""
     cases = {str(number): RoutingCase(id=str(number), text=str(number), intent="right") for number in range(size)}
-    return RoutingSuite(Path("simulated.routing.yaml"), RoutingSpec(noisy={"router": noise}), cases)
+    spec = RoutingSpec(mutating=["pay"], noisy={"router": noise} if noise else {})
+    return RoutingSuite(Path("simulated.routing.yaml"), spec, cases, known_labels={"right", "wrong", "pay"})
 
 
 JUDGED = {
-    label == "right": observe(suite_of(1), "0", Sample([Reply(Decision(label))]))[2:4] for label in ("right", "wrong")
+    label: observe(suite_of(1), "0", Sample([Reply(Decision(label))], requests=Requests(sent=1, chats=1)))[2:4]
+    for label in ("right", "wrong", "pay")
 }
+HALF_DESTRUCTIVE = -1
+"""In place of a case's chance of passing."""
 
 
-def run(suite, router, baseline=None):
-    """What the plugin does in one run, without pytest. Gives the scored run, and the samples a case."""
-    policy = Policy(suite, "router", baseline, Options(update=baseline is None))
+def answer(rate):
+    if rate == HALF_DESTRUCTIVE:
+        return chance.choice(["right", "pay"])
+    return "right" if chance.random() < rate else "wrong"
+
+
+def run(suite, router, baseline=None, *, update=False):
+    """What the plugin does in one live run, without pytest. Gives the scored run, and each case's number of samples."""
+    policy = Policy(suite, "router", baseline, Options(update=update))
 
     def take(case, number, extra=True):
-        return Observation(case, number, *JUDGED[chance.random() < router[case]], extra=extra)
+        return Observation(case, number, *JUDGED[answer(router[case])], extra=extra)
 
     observed = {}
     for case in router:
         samples = observed[case] = [take(case, 0, extra=False)]
-        while samples_wanted(policy, samples) > len(samples):
-            samples.append(take(case, len(samples), extra=baseline is not None))
-    if baseline and not any(policy.blocks(policy.start.judge(*case).status) for case in observed.items()):
+        while (wanted := samples_wanted(policy, samples)) > len(samples):
+            samples += [take(case, number, extra=not update) for number in range(len(samples), wanted)]
+    if not update and not any(policy.blocks(policy.start.judge(*case).status) for case in observed.items()):
         for further in further_passes(policy, observed, lambda numbers: starmap(take, numbers)):
             observed[further.case].append(further)
     scored = ScoredRun.of(policy, ObservedRouter(observations=observed))
     scored.next_baseline = next_baseline(scored)
-    return scored, fmean(map(len, observed.values()))
+    return scored, {case: len(samples) for case, samples in observed.items()}
 
 
 def new_router(suite):
@@ -90,6 +101,8 @@ CHANGES = {
     "a case that passed 80% broken": case_near_80_broken,
     "a solid case fails 9 in 10": partial(solid_case_at, 0.1),
     "10 points down": ten_points_down,
+    "update: unchanged": dict,
+    "update: half destructive": partial(solid_case_at, HALF_DESTRUCTIVE),
 }
 OVER_THE_SUITE = {"10 points down": ten_points_down}
 
@@ -110,18 +123,23 @@ def table(name, trials):
     trials = trials or usual_trials
     chance.seed(name)
     changes = {"unchanged": dict, **changes}
-    to_record, rows = [], {change: [] for change in changes}
+    to_record, broken, rows = [], [], {change: [] for change in changes}
     for _ in range(trials):
         router = new_router(suite)
-        recording, samples = run(suite, server(router))
-        to_record.append(samples)
+        recording, samples = run(suite, server(router), update=True)
+        to_record.append(fmean(samples.values()))
         for change, changed in changes.items():
-            scored, samples = run(suite, server(changed(router)), recording.next_baseline)
-            rows[change].append((bool(scored.violations), samples))
+            now = changed(router)
+            scored, samples = run(suite, server(now), recording.next_baseline, update=change.startswith("update"))
+            rows[change].append((bool(scored.violations), fmean(samples.values())))
+            if change == "a solid case broken":
+                broken += [samples[case] for case in router if now[case] != router[case]]
     print(f"{name}: {trials} trials, {fmean(to_record):.2f} samples a case to record")
     for change, results in rows.items():
         blocked, samples = map(sum, zip(*results, strict=True))
         print(f"  {change:32}blocked {blocked:5} ({blocked / trials:7.2%}){samples / trials:7.2f} samples a case")
+    if broken:
+        print(f"  the solid case that broke took at most {max(broken)} samples")
 
 
 def main():

@@ -26,8 +26,9 @@ def score_and_record(observed: ObservedSuite, options: Options, *, may_write: bo
         score = _scored(observed, options)
         for run in score.runs:
             try:
-                if fixture_of(run.router) in score.suite.spec.replay:
-                    _record_with_responses(run, observed.routers[run.router].used_responses, may_write=may_write)
+                used = observed.routers[run.router].used_responses
+                if used or score.suite.spec.replay.get(fixture_of(run.router)):
+                    _record_with_responses(run, used, may_write=may_write)
                 elif may_write:
                     _record(run)
             except InputError as error:

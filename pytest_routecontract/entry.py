@@ -53,6 +53,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     add("--route-limit", metavar="N", type=_positive, help="run only the first N selected cases of each suite")
     add("--route-shard", metavar="I/N", type=_shard, help="run the I-th of N parts of each suite")
     add("--route-replay", choices=("auto", "only", "off"), help="whether to use recorded requests")
+    add("--route-budget", metavar="N", type=_whole, help="send at most N requests to a model")
     add("--route-sealed", action="store_true", help="run sealed suites too")
     add("--route-local", action="store_true", help="in CI, run as at a desk")
     add("--route-report", metavar="DIR", help="write observations.jsonl, summary.json, summary.md and report.html")
@@ -68,6 +69,10 @@ def _positive(text: str) -> int:
     if not text.isdecimal() or int(text) < 1:
         raise argparse.ArgumentTypeError(f"{text!r} is not a whole number from 1 up")
     return int(text)
+
+
+def _whole(text: str) -> int:
+    return 0 if text == "0" else _positive(text)
 
 
 def _shard(text: str) -> tuple[int, int]:

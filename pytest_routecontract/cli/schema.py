@@ -55,8 +55,8 @@ def file_model(suite: type[AnySuite]) -> type[Model]:
     keys: dict[str, Any] = {
         "schema_url": (str | None, Field(None, alias="$schema")),
         "cases": (Annotated[Several[case | Source | Name], Field(min_length=1)], ...),
-        "noisy": (dict[Name, Noise | None] | list[Name] | Name, None),
-        "replay": (dict[Name, Replay | None] | list[Name] | Name, None),
+        "noisy": (dict[Name, Noise | bool | None] | list[Name] | Name, None),
+        "replay": (dict[Name, Replay | bool | None] | list[Name] | Name, None),
         **{key: (annotation, None) for key, annotation in suite.file_keys.items()},
     }
     about = f"A {suite.kind} suite: NAME.{suite.kind}.yaml, .yml or .json."

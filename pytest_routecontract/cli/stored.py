@@ -56,6 +56,7 @@ class _Record(TypedDict, total=False):
     retried: bool
     resampled: bool
     warnings: list[str]
+    changes: list[str]
     heldout: list[HeldoutResult]
     requests: dict[str, NonNegativeInt]
     settings: dict[str, Any] | None

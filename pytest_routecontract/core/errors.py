@@ -88,3 +88,7 @@ class RouterError(Exception):
 
 class OwnCodeError(Exception):
     """An answer cannot be judged, as when a user's check raises. The case is then an error."""
+
+
+class RunStopped(Exception):
+    """The whole run has to end here, as when its budget is spent. The message says why, and what to do."""

@@ -233,9 +233,8 @@ def shared_metrics(spec: Spec) -> Iterator[Metric]:
     yield _used("tokens_per_case", "tokens", lambda usage, router: _weighed(usage, 1, 1))
     if spec.prices:
         yield _used("cost_per_case", "cost of a case", partial(_cost, spec.prices))
-    if spec.replay:
-        yield _requests("replayed", better=None)
-        yield _requests("sent", better="lower")
+    yield _requests("replayed", better=None)
+    yield _requests("sent", better="lower")
 
 
 def fallbacks(**keys: Any) -> Metric:
@@ -255,7 +254,7 @@ def _retried(results: Results) -> Measure:
 
 
 def total_requests(results: Results) -> Requests | None:
-    """None for a router that has no `replay`."""
+    """None for a router that made no request to a model."""
     counts = [one.sample.requests for one in chain(*results.observations, results.extra) if one.sample.requests]
     return Requests.total(counts) if counts else None
 

@@ -11,12 +11,17 @@ from .training import TrainingData
 
 
 class Requests(NamedTuple):
-    """How many requests to a model a router made that has `replay`."""
+    """The requests to a model that a sample made."""
 
     replayed: int = 0
+    """Those that were not sent, since the recording or the cache had their replies."""
     sent: int = 0
-    unrecorded: int = 0
-    """Those that were sent to be recorded, and failed."""
+    cached: int = 0
+    """Those of the replayed ones that came from the cache."""
+    chats: int = 0
+    """Those of all of them that went to a chat model, whose answers vary."""
+    recorded_samples: int = 0
+    """If the whole of a case's first sample came from the recording, how many samples that has of the case."""
 
     @classmethod
     def total(cls, counts: Iterable["Requests"]) -> "Requests":
@@ -39,6 +44,8 @@ class Sample(NamedTuple):
     """It is from a further pass over the suite. Unlike other extra samples, it owes nothing to a failure."""
     warnings: tuple[str, ...] = ()
     """Sentences about the router that hold no case's text. Each summary shows each of them once."""
+    changes: tuple[str, ...] = ()
+    """How a request differed from the recorded one: `the system prompt`."""
     training: Sequence[TrainingData] = ()
     """It is not stored."""
     heldout: Sequence[HeldoutResult] = ()

@@ -114,16 +114,21 @@ class Noise(Model):
 
 class Replay(Model):
     ignore: Several[re.Pattern[str]] = ()
-    """Text that is left out of a request's key, such as a clock or a random id."""
+    """Text of prompts and messages that is left out of a request's key, such as a clock or a random id."""
 
 
 def _by_router(value: object) -> object:
+    """`false` turns it off for a router, which is None here."""
     if isinstance(value, dict):
-        return {name: keys or {} for name, keys in value.items()}
+        return {name: None if str(keys).lower() == "false" else _keys_of(keys) for name, keys in value.items()}
     names = value if isinstance(value, list | tuple) else [value]
     if not all(isinstance(name, str) for name in names):
         raise ValueError("write a list of names, such as [llm], or a mapping, such as {llm: {KEY: VALUE}}")
     return {name: {} for name in names}
+
+
+def _keys_of(written: object) -> object:
+    return {} if not written or str(written).lower() == "true" else written
 
 
 class Spec(Model):
@@ -133,8 +138,8 @@ class Spec(Model):
     prices: dict[Name, Price] = Field(default_factory=dict)
     checks: Several[Name] = ()
     metrics: Several[MetricReference] = ()
-    noisy: Annotated[dict[Name, Noise], BeforeValidator(_by_router)] = Field(default_factory=dict)
-    replay: Annotated[dict[Name, Replay], BeforeValidator(_by_router)] = Field(default_factory=dict)
+    noisy: Annotated[dict[Name, Noise | None], BeforeValidator(_by_router)] = Field(default_factory=dict)
+    replay: Annotated[dict[Name, Replay | None], BeforeValidator(_by_router)] = Field(default_factory=dict)
 
 
 def fixture_of(router: str) -> str:

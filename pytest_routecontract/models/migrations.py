@@ -1,15 +1,18 @@
 """What earlier releases recorded in another way. No other module knows of an older version of a recording.
 
-An update keeps the lines that it replays, so a file of version 2 may still have lines of version 1. They have no
-`parts` and no `server`.
+A line's version is told by its `parts`: version 1 had none, and version 2 had five. An update gives each line that it
+replays today's key, so a partial one leaves a file with lines of several versions.
 """
 
-from collections.abc import Collection
+import re
+from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
-from .apis import Request, body_in_schema_order, digest, without_echo
+from .apis import Request
+from .keys import NOT_IN_THE_KEY, body_in_schema_order, digest, without, without_made_up_ids
+from .stored import without_echo
 
-VERSION = 2
+VERSION = 3
 
 
 def upgraded(line: dict[str, Any]) -> dict[str, Any]:
@@ -19,12 +22,26 @@ def upgraded(line: dict[str, Any]) -> dict[str, Any]:
     return line | {"response": without_echo(line.get("response"))}  # version 1 stored the echo
 
 
-def older_fingerprints(request: Request, servers: Collection[str], *, ignores: bool) -> list[bytes]:
-    """Those under which a recording may have this request, beside today's. `servers` are those that its lines name."""
-    has_version_1 = "" in servers
-    paths = set()
-    if has_version_1 or ignores:  # the whole body was the key in version 1, and until `ignore` was added to the suite
-        paths.add(request.path)
-    if has_version_1:  # some clients' paths were quoted
-        paths.add(request.address.path.rstrip("/"))
-    return [digest([path, body_in_schema_order(request)]) for path in sorted(paths)]
+def version_of(parts: str) -> int:
+    return {0: 1, 5: 2}.get(len(parts.split()), VERSION)
+
+
+def older_fingerprints(
+    request: Request, versions: Collection[int], ignore: Sequence[re.Pattern[str]], case_text: str
+) -> Iterator[bytes]:
+    """Those under which lines of these versions may have this request."""
+    if 2 in versions:
+        # Its key had no host and no `metadata`, and `ignore` applied to the whole body.
+        left_out = {*NOT_IN_THE_KEY, "metadata"}
+        body = {name: value for name, value in body_in_schema_order(request).items() if name not in left_out}
+        body, from_the_case = without_made_up_ids(body), []
+        yield digest([request.path, body])
+        for pattern in ignore:
+            before, body = body, without(pattern, body)
+            if body != before:
+                from_the_case += [match[0] for match in pattern.finditer(case_text)]
+                yield digest([request.path, body, *from_the_case])
+    if 1 in versions:
+        # Its key was the whole body, and some clients' paths were quoted.
+        for path in sorted({request.path, request.address.path.rstrip("/")}):
+            yield digest([path, body_in_schema_order(request)])

@@ -63,6 +63,8 @@ class _Origin(NamedTuple):
     """An exception would end this thread, and would not reach the sample."""
     is_sending: bool = False
     """The listeners have seen this request already, in a client that sends through another one."""
+    is_given_up: Callable[[], bool] = bool
+    """Whether nobody waits for this code any more, as for a late stage."""
 
 
 _NO_SAMPLE = _Origin()
@@ -76,12 +78,21 @@ def listening(listener: Listener) -> Iterator[None]:
     if outer not in _running:
         outer = ()
     listeners = (listener, *outer)
+    origin = _Origin(listeners, is_given_up=_origin.get().is_given_up)
     _running[listeners] = threading.current_thread()
     try:
-        with patches.scope(_PATCHES), _setting(_origin, _Origin(listeners)):
+        with patches.scope(_PATCHES), _setting(_origin, origin):
             yield
     finally:
         del _running[listeners]
+
+
+@contextlib.contextmanager
+def refused_once(is_given_up: Callable[[], bool]) -> Iterator[None]:
+    """For code that may outlive its sample. Its later requests to a model are no other sample's, and are not sent."""
+    origin = _origin.get()
+    with patches.scope(), _setting(_origin, origin._replace(is_given_up=is_given_up)):
+        yield
 
 
 def can_raise_to(listener: Listener) -> bool:
@@ -132,6 +143,8 @@ def _is_heard() -> bool:
 
 def _tell_listeners(request: Request) -> tuple[Response | None, list[Reader]]:
     """The response that takes the place of the network's, if there is one, and the readers in their order."""
+    if _is_heard() and _origin.get().is_given_up() and request.is_to_model:
+        return Response.refusal("this request comes after its deadline, so it is not sent."), []
     samples = _possible_samples(request) if _is_heard() else []
     if len(samples) > 1:
         refusals = [listener.on_shared_request(request) for listeners in samples for listener in listeners]

@@ -34,17 +34,20 @@ from ..core.files import (
 )
 from ..core.plain import json_object
 from ..core.suite import AnySuite
-from .migrations import VERSION, upgraded
+from .migrations import VERSION, upgraded, version_of
 
 SETUP = ""
 """In place of a case, for a request that was made while the router was set up."""
+
+UNANSWERED = 424
+"""A status after which no SDK tries again."""
 
 _RESTORE = "Restore the file from version control, or delete it and record again with --route-update."
 _ADDED = "\t"
 """It starts a line that a running update has added. Only such a line can be cut off by a kill."""
 _SCRAMBLED = "sealed:"
 _NONCE_BYTES = 8
-_USUAL = {"case": SETUP, "turn": 0, "status": 200, "parts": "", "server": ""}
+_USUAL = {"case": SETUP, "turn": 0, "status": 200, "parts": "", "server": "", "served": "", "tools": {}}
 """The fields that a line leaves out."""
 
 _Slot = tuple[str, int, str, int]
@@ -56,7 +59,7 @@ class Entry(NamedTuple):
     case: str
     sample: NonNegativeInt
     request: str
-    """A digest of the request's path and body."""
+    """A digest of the request's key."""
     turn: NonNegativeInt
     """How many times the sample had made the same request before."""
     ms: Annotated[float, Field(ge=0, allow_inf_nan=False)]
@@ -66,50 +69,51 @@ class Entry(NamedTuple):
     server: str
     """A digest of the host and port. It may be empty."""
     response: dict[str, Any] | list[Any] | str
+    served: str
+    """A digest of the model that a server on this machine had. It may be empty."""
+    tools: dict[str, str]
+    """Digests of each tool. The file has them only on the first line that offers these tools."""
 
     @property
     def slot(self) -> _Slot:
         return self.case, self.sample, self.request, self.turn
+
+    @property
+    def is_unanswered(self) -> bool:
+        """It stands for a request that failed or was late, and that the router did without."""
+        return self.status == UNANSWERED
+
+    @property
+    def tools_digest(self) -> str:
+        return " ".join(self.parts.split()[1:2])
 
 
 class Use(NamedTuple):
     """An entry that an update has used."""
 
     how: Literal["replayed", "sent", "sent again"]
-    """With --route-replay=off, a request is sent again though it is recorded."""
+    """A recorded request is sent again for further samples, with --route-replay=off, or to another local model."""
     entry: Entry
+    old_request: str = ""
+    """The digest that the recording had it under, if its key has been renewed."""
 
 
 class Recording:
-    def __init__(self, entries: Iterable[Entry]) -> None:
-        self._by_slot: dict[_Slot, Entry] = {}
-        self.by_request: dict[str, list[Entry]] = defaultdict(list)
+    def __init__(self, entries: Sequence[Entry]) -> None:
+        self._by_request: dict[tuple[str, int], list[Entry]] = defaultdict(list)
         self.by_case: dict[str, list[Entry]] = defaultdict(list)
-        self.servers: set[str] = set()
         for entry in entries:
-            self._by_slot.setdefault(entry.slot, entry)
-            self.by_request[entry.request].append(entry)
+            self._by_request[entry.request, entry.turn].append(entry)
             self.by_case[entry.case].append(entry)
-            self.servers.add(entry.server)
+        self.servers = {entry.server for entry in entries}
+        self.versions = set(map(version_of, {entry.parts for entry in entries}))
+        self.tools = {entry.tools_digest: entry.tools for entry in entries if entry.tools}
 
-    def find(self, case: str, sample: int, request: str, turn: int, *, reuse: bool) -> Entry | None:
-        """With `reuse`, the recorded samples come round again once they run out."""
-        own = self._by_slot.get((case, sample, request, turn))
-        if own is not None:
-            return own
-
-        # The case may have been renamed, or the router may make this request once, for whichever case comes first.
-        entries = [entry for entry in self.by_request.get(request, ()) if entry.turn == turn]
-        for entry in entries:
-            if entry.sample == sample:
-                return entry
-
-        if not reuse or not entries:
-            return None
-        if not any(entry.case == case for entry in entries):
-            case = entries[0].case
-        samples = [entry for entry in entries if entry.case == case]
-        return samples[sample % len(samples)]
+    def samples(self, case: str, request: str, turn: int) -> dict[int, Entry]:
+        """By their numbers. The case may have been renamed, or the router may make this request for one case alone."""
+        entries = self._by_request.get((request, turn), ())
+        own = [entry for entry in entries if entry.case == case]
+        return {entry.sample: entry for entry in reversed(own or entries)}
 
 
 # A sealed suite's response may quote its case. So it is scrambled with its request, and takes the case to be read.
@@ -165,6 +169,8 @@ class RecordingFile:
 
     def add(self, entries: Sequence[Entry]) -> None:
         """Keep responses that were just paid for. If that fails, the end of the run tries again, and says why."""
+        if not entries:
+            return
         lines = "".join(f"\n{_ADDED}{_render_line(entry)}" for entry in entries) + "\n"
         with contextlib.suppress(OSError, InputError), locked(self._suite.path):
             settle_pair(self.path, self._baseline)
@@ -176,7 +182,7 @@ class RecordingFile:
 
     def keep(self, used: Iterable[Any]) -> None:
         """For an update that stores no baseline. A request that was sent again may have met another model."""
-        kept = [use.entry for use in _as_uses(used) if use.how != "sent again"]
+        kept = [use.entry for use in _as_uses(used) if use.how == "sent" and not use.entry.is_unanswered]
         self._write([*self.read(updating=True), *kept])
 
     def replace(self, used: Iterable[Any], *, drop_unused: bool) -> None:
@@ -199,19 +205,12 @@ class RecordingFile:
                 replace_file(self.path, content)
 
     def _after_update(self, used: Iterable[Any], drop_unused: bool) -> list[Entry]:
-        """A request that was replayed keeps all its samples. One that was only sent starts afresh."""
+        """A request that the update has made keeps only the samples that it used."""
         uses = _as_uses(used)
-        replayed = [use.entry for use in uses if use.how == "replayed"]
-        sent = [use.entry for use in reversed(uses) if use.how != "replayed"]  # a sample's second try comes first
-        replayed_requests = {(entry.case, entry.request) for entry in replayed}
-        sent_requests = {(entry.case, entry.request) for entry in sent}
-
-        entries = [*sent, *replayed]
-        for entry in self.read(updating=True):
-            request = entry.case, entry.request
-            if request in replayed_requests or (not drop_unused and request not in sent_requests):
-                entries.append(entry)
-        return entries
+        made = {(use.entry.case, request) for use in uses for request in (use.entry.request, use.old_request)}
+        old = [] if drop_unused else self.read(updating=True)
+        entries = [use.entry for use in reversed(uses)]  # a sample's second try comes first
+        return [*entries, *(entry for entry in old if (entry.case, entry.request) not in made)]
 
     def _new_content(self, entries: Sequence[Entry]) -> bytes | None:
         """None if the file is to stay as it is."""
@@ -227,16 +226,17 @@ class RecordingFile:
             header["sealed"] = True
 
         lines, last_case = [json.dumps(header)], None
+        unwritten = Recording(entries).tools
         for entry in _first_of_each_slot(entries):
             if entry.case != last_case:  # git cannot merge changes to lines that touch
                 lines.append("")
             last_case = entry.case
-            lines.append(_render_line(entry))
+            lines.append(_render_line(entry._replace(tools=unwritten.pop(entry.tools_digest, {}))))
         return "\n".join([*lines, ""]).encode(errors="backslashreplace")
 
 
 def _as_uses(used: Iterable[Any]) -> list[Use]:
-    return [Use(how, Entry(*fields)) for how, fields in used]
+    return [Use(how, Entry(*fields), old_request) for how, fields, old_request in used]
 
 
 def _first_of_each_slot(entries: Iterable[Entry]) -> list[Entry]:

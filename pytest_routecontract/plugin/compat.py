@@ -7,6 +7,7 @@ import contextlib
 import dataclasses
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from pathlib import Path
 from types import ModuleType, SimpleNamespace
 from typing import Any, TypeVar
 
@@ -127,6 +128,12 @@ def worker_count(config: pytest.Config) -> int | None:
     """None unless this process is a worker."""
     worker_input = getattr(config, "workerinput", None)
     return None if worker_input is None else int(worker_input["workercount"])
+
+
+def folder_of_all_workers(config: pytest.Config) -> Path | None:
+    """xdist gives each worker on this machine a temporary folder, and all of these are in one."""
+    own = config.getoption("basetemp", None) if worker_count(config) else None
+    return Path(own).parent if own else None
 
 
 def send_to_controller(config: pytest.Config, key: str, value: object) -> None:

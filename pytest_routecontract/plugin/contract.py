@@ -6,7 +6,7 @@ import json
 import operator
 from collections.abc import Generator, Iterable, Iterator, Mapping, Sequence
 from functools import cached_property, partial
-from typing import TYPE_CHECKING, Any, NamedTuple
+from typing import Any, NamedTuple
 
 import pytest
 
@@ -19,15 +19,13 @@ from ..core.spec import fixture_of
 from ..core.suite import AnySuite
 from ..core.training import TrainingData
 from ..ratchet.baseline import read_baseline
-from ..ratchet.policy import Policy
+from ..ratchet.policy import Policy, recorded_samples
 from ..ratchet.sampling import further_passes, samples_wanted
 from ..ratchet.status import CaseResult, Status
 from ..report.observations import sample_from_json, sample_to_json
 from ..running.sampler import InBatches, InThreads, Sampler, Upcoming, side_by_side
 from . import baselines_read, compat, options, registered
-
-if TYPE_CHECKING:
-    from ..models.replay import Replayer
+from .replay import replayer_for
 
 
 class Contract:
@@ -57,8 +55,6 @@ class Contract:
 
         self._among_workers = (compat.worker_count(config) or 1) > 1
         self._repeats: int = config.option.route_repeats
-        if self.policy.options.recording:
-            self._repeats = max(self._repeats, self.policy.repeats())
         self._threads: int = 1 if self._other_fixtures else config.option.route_concurrency
         self._judged: dict[str, CaseResult] = {}
         """The cases of a noisy router, which its last test may sample again."""
@@ -71,13 +67,9 @@ class Contract:
 
         self.last_test: LastTest | None = None
         """Only a noisy router has anything to do in its last test."""
-        if self.policy.stored and self.policy.start.noisy:
+        if self.policy.start.noisy or self.policy.options.recording:
             self.last_test = registered(config, "last-test", LastTest)
-        self.replayer: Replayer | None = None
-        if self._fixture in suite.spec.replay:
-            from .replay import replayer_for
-
-            self.replayer = replayer_for(config, suite, router)
+        self.replayer = replayer_for(config, suite, router)
 
     # A case's samples
 
@@ -85,14 +77,16 @@ class Contract:
         """Every sample of a case, the ratchet's extra ones too."""
         case = self.suite.cases[case_id]
         sampler = self._sampler_for(case, fixtures)
-        if self._prefetcher:
-            samples = self._prefetcher.take(sampler, case)
-        else:
-            samples = [sampler.sample(case, number) for number in range(self._repeats)]
-        observed = [self.observation(case_id, repeat, sample) for repeat, sample in enumerate(samples)]
+        samples = self._prefetcher.take(sampler, case) if self._prefetcher else []
+        samples = samples or [sampler.sample(case, number) for number in range(self._repeats)]
+        observed = [self.observation(case_id, repeat, sample) for repeat, sample in enumerate(samples[: self._repeats])]
+        is_scored = self.policy.options.recording or recorded_samples(observed) > 0
         while (wanted := samples_wanted(self.policy, observed)) > len(observed):
-            numbers = [(case_id, number) for number in range(len(observed), wanted)]
-            observed += self._further(numbers, extra=not self.policy.options.recording)
+            if len(samples) > len(observed):
+                observed.append(self.observation(case_id, len(observed), samples[len(observed)]))
+            else:
+                numbers = [(case_id, number) for number in range(len(observed), wanted)]
+                observed += self._further(numbers, extra=not is_scored)
         return observed
 
     def observation(self, case_id: str, repeat: int, sample: Sample, *, extra: bool = False) -> Observation:
@@ -128,12 +122,7 @@ class Contract:
 
     def payload(self, observations: Sequence[Observation], status: Status | None = None) -> Payload:
         settings = self._sampler.settings if self._sampler else None
-        return Payload(self.suite, observations, settings, self._collected, status, self._take_used(observations))
-
-    def _take_used(self, observations: Sequence[Observation]) -> Sequence[Any]:
-        if self.replayer is None:
-            return ()
-        return self.replayer.take_used(one.case for one in observations)
+        return Payload(self.suite, observations, settings, self._collected, status, self.replayer.take_used())
 
     # The router's object, and how it is called
 
@@ -151,14 +140,23 @@ class Contract:
             self._start(self._sampler, case)
         return self._sampler
 
-    @cached_property
-    def _retries_errors(self) -> bool:
-        return self.policy.start.noisy or (self.policy.options.recording and self._repeats > 1)
+    def _retries_errors(self, sample: Sample) -> bool:
+        is_repeated = self.policy.options.recording and self._repeats > 1
+        return is_repeated or self.policy.start.noisy or self.policy.start.now.varies([sample])
+
+    def _samples_ahead(self, case: Case) -> int:
+        """Those of an update that are sure to be wanted can run side by side."""
+        rules = self.replayer.rules
+        if not self.policy.options.recording:
+            return self._repeats
+        usual = self.policy.repeats(varies=rules.has_chats)
+        recorded = {entry.sample for entry in rules.recording.by_case.get(case.id, ())}
+        return max(self._repeats, min(len(recorded) or usual, usual))
 
     def _start(self, sampler: Sampler, first_case: Case) -> None:
         is_timed = self._has_latency_gate()
         if self._threads > 1:
-            self._prefetcher = InThreads(self._upcoming(), self._repeats, self._threads, lasting=self._lasting)
+            self._prefetcher = InThreads(self._upcoming(), self._samples_ahead, self._threads, lasting=self._lasting)
             self._file.addfinalizer(self._prefetcher.close)
         elif sampler.has_batches and not is_timed:
             self._prefetcher = InBatches(self._upcoming(), self._repeats)
@@ -194,16 +192,16 @@ class Contract:
         if self.last_test is None or not self.last_test.is_last(item):
             return payload
         cases, self._judged = self._judged.values(), {}
-        if self.policy.accepting or any(self.policy.blocks(case.status) for case in cases):
+        if self.policy.options.recording or any(self.policy.blocks(case.status) for case in cases):
             return payload
-        resampled = further_passes(self.policy, {case.id: case.samples for case in cases if case.before}, self._further)
-        return payload._replace(resampled=resampled, used=[*payload.used, *self._take_used(resampled)])
+        live = {case.id: case.samples for case in cases if case.before and not recorded_samples(case.samples)}
+        return payload._replace(resampled=further_passes(self.policy, live, self._further))
 
     def _further(self, numbers: Sequence[tuple[str, int]], *, extra: bool = True) -> Iterator[Observation]:
         """A sample for each pair of a case's id and a number."""
         assert self._sampler is not None
         cases = self.suite.cases
-        jobs = [partial(self._sampler.sample, cases[case_id], number, extra=extra) for case_id, number in numbers]
+        jobs = [partial(self._sampler.sample, cases[case_id], number) for case_id, number in numbers]
         self._restart_timeout()
         for (case_id, number), sample in zip(numbers, side_by_side(jobs, min(self._threads, len(jobs))), strict=True):
             self._restart_timeout()

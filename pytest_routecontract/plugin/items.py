@@ -13,7 +13,7 @@ import pytest
 
 from ..core.checks import HeldoutResult
 from ..core.english import counted
-from ..core.errors import InputError, Place, RouterError
+from ..core.errors import InputError, Place, RouterError, RunStopped
 from ..core.observations import Observation, Sample
 from ..core.secrets import redact
 from ..core.suite import AnySuite
@@ -103,6 +103,9 @@ class CaseItem(pytest.Function):
             self.result = self._run()
         except RouterError as error:
             self.result = self._broken(error)
+        except RunStopped as stop:
+            self.session.shouldfail = printable_lines(str(stop))
+            self.result = Result("failed", str(stop), self.contract.payload([]))
         why_stopped = self.contract.why_stopped
         if why_stopped is not None:
             self.contract.stopped_at = self, why_stopped

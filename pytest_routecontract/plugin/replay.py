@@ -1,42 +1,62 @@
-"""Replay in the process that runs the cases. Nothing is patched unless a selected router has `replay`."""
+"""Replay in the process that runs the cases. Every router is listened to, since any may ask a model."""
 
+import itertools
+import os
 from collections.abc import Generator
-from pathlib import Path
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import pytest
 
+from ..core.english import counted
 from ..core.suite import AnySuite
-from ..models.recording import recording_path
-from ..models.replay import Replayer, Tape
+from ..models.cache import ReplyCache
+from ..models.replay import Replayer, Shared
+from ..models.tape import Tape
 from ..ratchet.hints import UPDATE, command
 from ..suites.discovery import find_suites
 from . import compat, options, registered
 
 
 def replayer_for(config: pytest.Config, suite: AnySuite, router: str) -> Replayer:
-    registered(config, "replay", _ReplayHooks)
+    return Replayer(suite, router, registered(config, "replay", _ReplayHooks).shared, command(suite, UPDATE))
 
-    def other_recordings() -> list[Path]:
-        """On disk, since the suite that has made a request may not be among those that run."""
-        others = [path for path in find_suites(config.rootpath) if path != suite.path]
-        return [recording_path(path, router) for path in others]
 
-    mode = options(config).replay
-    if mode == "recorded":
-        mode = "only" if recording_path(suite.path, router).exists() else "auto"
-    return Replayer(
-        suite,
-        router,
-        mode,
-        updating=options(config).recording,
-        update_command=command(suite, UPDATE),
-        other_recordings=other_recordings,
-    )
+def _reply_cache(config: pytest.Config) -> ReplyCache | None:
+    """Only a run at a desk has one."""
+    if options(config).in_ci or not hasattr(config, "cache"):
+        return None
+    try:
+        replies = ReplyCache(config.cache.mkdir("routecontract"))
+    except OSError:
+        return None
+    config.add_cleanup(replies.prune)
+    return replies
+
+
+class _Budget:
+    def __init__(self, config: pytest.Config) -> None:
+        self._most: int | None = config.option.route_budget
+        self._numbers = itertools.count(compat.worker_count(config) or 1, compat.worker_count(config) or 1)
+        self._folder = compat.folder_of_all_workers(config)
+
+    def spend(self) -> str | None:
+        if self._most is None or self._next_number() <= self._most:
+            return None
+        spent = f"the budget of {counted(self._most, 'request')} is spent"
+        return f"{spent}. A run at a desk keeps the replies, so the same command goes on from here"
+
+    def _next_number(self) -> int:
+        """Workers on one machine count in one file. Others each get an equal share."""
+        if self._folder is None:
+            return next(self._numbers)
+        with (self._folder / "routecontract-budget").open("ab", buffering=0) as file:
+            file.write(b".")
+            return os.lseek(file.fileno(), 0, os.SEEK_CUR)
 
 
 class _User(NamedTuple):
-    """A replayed router that needs a fixture."""
+    """A router that needs a fixture."""
 
     file: object
     replayer: Replayer
@@ -46,6 +66,9 @@ class _ReplayHooks:
     """A fixture may make requests too, as to embed the seeds. They go to the recording of each router that needs it."""
 
     def __init__(self, config: pytest.Config) -> None:
+        told = options(config)
+        replies, suites = cache(partial(_reply_cache, config)), cache(partial(find_suites, config.rootpath))
+        self.shared = Shared(told.replay, told.recording, replies, _Budget(config).spend, suites)
         self._users: dict[object, list[_User]] = {}
         self._running: Replayer | None = None
         self._tapes: dict[object, tuple[Tape, set[Replayer]]] = {}
@@ -85,12 +108,12 @@ class _ReplayHooks:
         self._tapes.pop(fixturedef, None)
         if replayer is None:
             return (yield)
-        tape = replayer.setup_tape()
+        tape = Tape(replayer.rules)
         try:
             with tape.playing():
                 return (yield)
         finally:
-            if tape.error or tape.warnings or any(tape.requests):
+            if tape.is_used:
                 self._tapes[fixturedef] = tape, set()
 
     def _replayer_for(self, fixture: Any, request: pytest.FixtureRequest) -> Replayer | None:

@@ -4,7 +4,7 @@ A run beside its baseline, a branch beside its base, and one run or router besid
 Nothing here reads a file or words a sentence, and each part is worked out when it is first asked for.
 """
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from functools import cached_property
@@ -69,7 +69,15 @@ class Comparison:
     @cached_property
     def noisy(self) -> bool:
         """Whether a change has to be told from chance."""
-        return self.now.noise is not None or self.before.repeats > 1
+        now = self.now
+        has_repeats = self.before.repeats > 1 or (now.repeats > 1 and not now.samples)
+        samples = (one.sample for case in now.samples.values() for one in case)
+        return now.varies(samples) or (has_repeats and not now.is_steady)
+
+    def is_noisy(self, before: Verdicts, now: Verdicts, samples: Sequence[Observation]) -> bool:
+        """The same for one case. A cascade may answer some of its cases with no model."""
+        has_repeats = len(before) > 1 or (len(now) > 1 and not samples)
+        return self.now.varies(one.sample for one in samples) or (has_repeats and not self.now.is_steady)
 
     # Case by case
 
@@ -77,7 +85,10 @@ class Comparison:
         """One case, by its samples or else by `now`. It needs no other case, so its own test can call this."""
         now = now or tuple([one.verdict for one in samples if not one.sample.resampled or self._is_serious(one)])
         before = self.before.verdicts.get(case_id, ())
-        status = self.decided.get(case_id) or status_of(self.suite, case_id, before, now, noisy=self.noisy)
+        status = self.decided.get(case_id)
+        if status is None:
+            noisy = now != before and self.is_noisy(before, now, samples)
+            status = status_of(self.suite, case_id, before, now, noisy=noisy)
         return CaseResult(case_id, status, before, now, samples)
 
     def _is_serious(self, sample: Observation) -> bool:
@@ -210,6 +221,12 @@ class Comparison:
         if self.now.errors:  # an agent that got no answer may not know its model
             return {name: values for name, values in differing.items() if values[1] is not None}
         return differing
+
+    @cached_property
+    def changed_requests(self) -> list[str]:
+        """How the router's requests differ from the recorded ones, the commonest first."""
+        samples = (one.sample for case in self.now.samples.values() for one in case)
+        return [change for change, _ in Counter(change for one in samples for change in one.changes).most_common()]
 
     @cached_property
     def labels_added(self) -> list[str]:

@@ -1,11 +1,13 @@
 """The commands that messages offer."""
 
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 from ..core.checks import Hint
 from ..core.english import quoted
 from ..core.errors import Place
+from ..core.observations import Observation
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
 from .policy import Policy
@@ -14,10 +16,10 @@ UPDATE = "--route-update"
 ACCEPT = '--route-accept="REASON"'
 
 
-def how_to_accept(policy: Policy) -> list[Hint]:
+def how_to_accept(policy: Policy, samples: Iterable[Observation] = ()) -> list[Hint]:
     accept = command(policy.suite, ACCEPT)
     hints = [Hint("If that is intended", accept)]
-    if not policy.start.noisy:
+    if not (policy.start.noisy or policy.start.now.is_steady or policy.start.now.varies(one.sample for one in samples)):
         key = f"noisy: [{fixture_of(policy.router)}]"
         hints.append(Hint(f"If its answers vary from run to run, add `{key}` to the suite, and record that", accept))
     return hints

@@ -46,16 +46,33 @@ class Policy:
             return not self.options.recording and not self.suite.spec.sealed
         return status is Status.ERROR
 
-    def repeats(self, samples: Sequence[Observation] = ()) -> int:
+    def repeats(self, *, varies: bool) -> int:
         """The samples that it takes to record a case whose answers agree."""
         noise = self.start.now.noise
-        if noise is None:
-            return self.start.before.repeats
-        return noise.repeats or rule_for(len(self.suite.cases)).repeats
+        if noise or (varies and not self.start.now.is_steady):
+            return (noise and noise.repeats) or rule_for(len(self.suite.cases)).repeats
+        return self._repeats_of_every_entry
+
+    @cached_property
+    def _repeats_of_every_entry(self) -> int:
+        """A baseline that was recorded with --route-repeats stays so."""
+        if self.start.now.is_steady:
+            return 1
+        return min(map(len, self.start.before.verdicts.values()), default=self.start.before.repeats)
 
     def samples_to_record(self, samples: Sequence[Observation], before: Verdicts) -> int:
-        """A flaky case needs more than the others."""
+        """A flaky case needs more than the others. An entry that its recording bears out needs no new request."""
+        now = self.start.now
+        varies = now.varies(one.sample for one in samples)
+        stored = len(before) or (self.start.before.seal.repeats if self.start.before.seal else 0)
+        if 0 < stored <= recorded_samples(samples) and not (now.noise and now.noise.repeats):
+            return stored
         is_flaky = len(set(before)) > 1 or len({one.verdict for one in samples}) > 1
-        if is_flaky and self.start.now.noise:
-            return max(self.repeats(samples), 2 * rule_for(len(self.suite.cases)).repeats)
-        return self.repeats(samples)
+        fewest = 2 * rule_for(len(self.suite.cases)).repeats if is_flaky and varies else 1
+        return max(self.repeats(varies=varies), fewest)
+
+
+def recorded_samples(samples: Sequence[Observation]) -> int:
+    """How many the recording has of a case that was replayed from it. Else 0."""
+    requests = samples[0].sample.requests if samples else None
+    return requests.recorded_samples if requests else 0

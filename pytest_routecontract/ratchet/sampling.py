@@ -4,7 +4,7 @@ from collections.abc import Callable, Iterable, Mapping, Sequence
 
 from ..core.observations import Observation
 from .noise import IN_DOUBT, MOST_PASSES, SUITE_ALPHA, Evidence
-from .policy import Policy
+from .policy import Policy, recorded_samples
 from .side import Side
 from .status import evidence_of_decline
 from .trends import trend, trends
@@ -14,12 +14,12 @@ TakeMany = Callable[[Sequence[tuple[str, int]]], Iterable[Observation]]
 """It takes an extra sample of each of some cases, given the id of the case and the number of the sample."""
 
 
-def samples_wanted(policy: Policy, samples: Sequence[Observation], recorded: int = 0) -> int:
-    """How many a case should have, as far as these tell. `recorded` is how many can be replayed, if these were.
+def samples_wanted(policy: Policy, samples: Sequence[Observation]) -> int:
+    """How many a case should have, as far as these tell.
 
     A replayed case takes all that were recorded, so that an unchanged run gives the very same figures.
     """
-    start, taken = policy.start, len(samples)
+    start, taken, recorded = policy.start, len(samples), recorded_samples(samples)
     before, now = start.before.verdicts.get(samples[0].case, ()), tuple(one.verdict for one in samples)
     if any(verdict.errored for verdict in now):
         return taken
@@ -27,11 +27,11 @@ def samples_wanted(policy: Policy, samples: Sequence[Observation], recorded: int
     wanted = max(taken, recorded)
     if policy.options.recording:
         wanted = max(wanted, policy.samples_to_record(samples, before))
-    elif recorded:
+    if wanted > taken or (recorded and (policy.options.replay == "only" or not policy.options.recording)):
         return wanted
     # What is accepted in any case needs no proof.
-    if wanted > taken or not (before and start.noisy and policy.is_by_case) or policy.accepting:
-        return wanted
+    if now == before or not (before and policy.is_by_case and start.is_noisy(before, now, samples)) or policy.accepting:
+        return taken
 
     may_be_mended = taken < len(before) and all(old.failed for old in before) and not any(new.failed for new in now)
     is_open = evidence_of_decline(policy.suite, before, now, noisy=True) is Evidence.UNDECIDED

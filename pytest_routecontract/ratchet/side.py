@@ -9,7 +9,7 @@ from pydantic import NonNegativeFloat, PositiveInt
 
 from ..core.checks import Verdicts
 from ..core.metrics import Measure, Results
-from ..core.observations import Observation
+from ..core.observations import Observation, Sample
 from ..core.spec import Gate, Noise, fixture_of
 from ..core.suite import AnySuite
 
@@ -112,6 +112,16 @@ class Side:
         """What the suite's key `noisy` says of this router."""
         noise: Noise | None = self.suite.spec.noisy.get(fixture_of(self.router))
         return noise
+
+    @cached_property
+    def is_steady(self) -> bool:
+        """Whether that key says `false`."""
+        return self.noise is None and fixture_of(self.router) in self.suite.spec.noisy
+
+    def varies(self, samples: Iterable[Sample]) -> bool:
+        """Whether these answers are of a kind that varies, as a chat model's do."""
+        has_chats = any(sample.requests and sample.requests.chats for sample in samples)
+        return self.noise is not None or (has_chats and not self.is_steady)
 
     @cached_property
     def repeats(self) -> int:

@@ -106,7 +106,7 @@ def _is_written(run: ScoredRun, case: CaseResult, *, replaces_all: bool) -> bool
         return policy.accepting
     if replaces_all or not case.before or case.status is Status.EDITED:
         return True
-    is_too_short = len(case.before) < policy.repeats(case.samples)
+    is_too_short = len(case.before) < policy.repeats(varies=run.side.varies(one.sample for one in case.samples))
     return is_too_short or (policy.is_by_case and case.status is Status.BETTER)
 
 

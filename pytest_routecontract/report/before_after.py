@@ -7,7 +7,7 @@ from ..ratchet.compare import Comparison, Figure
 from ..ratchet.gates import shown_value
 from ..ratchet.statistics import SIGNIFICANT
 from .blocks import Cell, Row, Table
-from .formatting import fraction, latency, number, p_value, percent
+from .formatting import fraction, kind_of_timings, latency, number, p_value, percent
 from .subject import Subject
 
 ENOUGH_CASES = 30
@@ -94,8 +94,9 @@ class _Rows:
                 yield Row(move.name, [*map(Cell, values), Cell("worse" if move.worse else "")])
         if comparison.now.samples:
             times = [Cell(latency(side.results) or "not stored") for side in comparison.shared]
-            is_contended = any(side.results.contended for side in comparison.shared)
-            yield Row("latency p50 / p95", [*times, Cell("contended or batched" if is_contended else "")])
+            yield Row(
+                "latency p50 / p95", [*times, Cell(kind_of_timings(*(side.results for side in comparison.shared)))]
+            )
 
 
 def _shown(measure: Measure | None, unit: Unit, nested: bool) -> str:

@@ -183,7 +183,7 @@ def failure_hints(policy: Policy, case: CaseResult) -> list[str]:
     if case.status is Status.NEW_MISS:
         hints = [Hint("To keep it as a known miss", command(policy.suite, UPDATE))]
     elif case.status is Status.WORSE:
-        hints = how_to_accept(policy)
+        hints = how_to_accept(policy, case.samples)
     return [printable(str(hint)) for hint in hints]
 
 

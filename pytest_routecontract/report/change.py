@@ -156,6 +156,8 @@ class Change:
     def _what_else_changed(self) -> Iterator[Notice]:
         comparison, edits = self.comparison, self.comparison.edits
         most = None if self.verbose else _MOST_NAMES
+        if self.subject.shown(comparison.changed_requests):
+            yield Notice(f"What changed in its requests: {listing(comparison.changed_requests, most or 200)}.")
         yield from settings_in_words(comparison.settings, None if self.verbose else 3)
 
         labels = {

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 from itertools import groupby
 
 from ..core.english import as_json, counted, shortened
-from ..core.metrics import Measure, Metric, Results, Unit, percentile
+from ..core.metrics import Measure, Metric, Results, Unit, percentile, total_requests
 from ..ratchet.statistics import wilson
 
 # Controls, line separators, direction overrides, lone surrogates, and the two characters that XML forbids besides.
@@ -104,3 +104,10 @@ def latency(results: Results, ranks: Sequence[int] = (50, 95)) -> str:
     for unit, same in groupby(times, key=lambda time: time[1]):
         groups.append(f"{' / '.join(figure for figure, _ in same)} {unit}")
     return " / ".join(groups)
+
+
+def kind_of_timings(*runs: Results) -> str:
+    """Why they cannot be taken for this machine's own, if they cannot."""
+    is_recorded = any(requests and requests.replayed for requests in map(total_requests, runs))
+    kinds = {"recorded": is_recorded, "contended or batched": any(run.contended for run in runs)}
+    return ", ".join(kind for kind, holds in kinds.items() if holds)

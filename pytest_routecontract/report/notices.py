@@ -5,6 +5,7 @@ from collections.abc import Iterator, Mapping, Sequence
 
 from ..core.english import counted
 from ..core.errors import Place
+from ..core.observations import Requests
 from ..ratchet.hints import UPDATE, command
 from ..ratchet.review import Cause, has_no_requests
 from ..ratchet.run import ScoredRun
@@ -79,15 +80,20 @@ def _replay(figures: Figures) -> Iterator[Notice]:
     if has_no_requests(run.comparison) and not run.violations:
         problem = f"{name} is listed under `replay`, but made no request that can be recorded"
         yield Notice(f"{problem}. Is its model called through httpx, aiohttp, requests, urllib3 or urllib?", "warning")
-
-    counts = [one.sample.requests for case in run.side.samples.values() for one in case if one.sample.requests]
-    if run.policy.options.recording and Cause.WORSE in run.violations and any(map(any, counts)):
-        text = f"{name}: the recording keeps the responses to new requests, bad ones too. To ask the model again"
+    requests = figures.requests
+    if requests.sent or requests.replayed:
+        yield Notice(f"{name}: {requests_in_words(requests)}", is_routine=True)
+    if run.policy.options.recording and Cause.WORSE in run.violations and requests.chats:
+        text = f"{name}: the replies to new requests are kept, bad ones too. To ask the model again"
         yield Notice(text, "warning", command(run.suite, "--route-replay=off", UPDATE))
-    failed = sum(count.unrecorded for count in counts)
-    if failed and not run.side.errors:
-        problem = f"{counted(failed, 'request')} that failed cannot be recorded, so --route-replay=only will fail"
-        yield Notice(f"{name}: {problem}. Run again", "warning", command(run.suite, UPDATE))
+    elif figures.run.comparison.changed_requests and not (run.policy.options.recording or run.violations):
+        text = f"{name}: its recording is out of date, which fails in CI. Record that"
+        yield Notice(text, "warning", command(run.suite, UPDATE))
+
+
+def requests_in_words(requests: Requests) -> str:
+    text = f"{counted(requests.sent, 'request')} sent, and {requests.replayed} replayed"
+    return f"{text} ({requests.cached} of them from pytest's cache)" if requests.cached else text
 
 
 def _baseline(subject: Subject, run: ScoredRun) -> Iterator[Notice]:

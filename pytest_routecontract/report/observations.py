@@ -51,6 +51,7 @@ def sample_to_json(suite: AnySuite, sample: Sample, written: set[str] | None = N
         "then": later,
         "error": sample.error,
         "warnings": sample.warnings,
+        "changes": sample.changes,
         "heldout": sample.heldout,
         "requests": sample.requests and sample.requests._asdict(),
     }
@@ -65,11 +66,12 @@ def sample_from_json(suite: AnySuite, record: Mapping[str, Any]) -> Sample:
         if error is None or step.get("answer"):
             answer = suite.read_answer(step["answer"])
             replies.append(Reply(answer, step.get("latency_ms"), step.get("ok", True), step.get("result")))
-    requests = Requests(**record["requests"]) if record.get("requests") else None
+    counts = record.get("requests")
+    requests = Requests._make(counts.get(name, 0) for name in Requests._fields) if counts else None
     flags = {flag: record.get(flag, False) for flag in _FLAGS}
     heldout = [HeldoutResult.from_json(fields) for fields in record.get("heldout", ())]
-    warnings = tuple(record.get("warnings", ()))
-    return Sample(replies, error, requests=requests, warnings=warnings, heldout=heldout, **flags)
+    warnings, changes = (tuple(record.get(key, ())) for key in ("warnings", "changes"))
+    return Sample(replies, error, requests=requests, warnings=warnings, changes=changes, heldout=heldout, **flags)
 
 
 def _reply_to_json(model: type[Answer], reply: Reply, written: set[str] | None) -> dict[str, Any]:

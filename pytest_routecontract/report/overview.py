@@ -3,9 +3,11 @@
 from collections.abc import Iterator, Sequence
 
 from ..core.english import counted
+from ..core.observations import Requests
 from ..ratchet.hints import UPDATE
 from .blocks import Block, Cell, Notice, Row, Table, capped
 from .formatting import fraction, latency, number, percent
+from .notices import requests_in_words
 from .suite import SuiteReport
 from .table import Figures
 
@@ -27,6 +29,9 @@ def overview(suites: Sequence[SuiteReport]) -> Iterator[Block]:
     unguarded = sum(len(router.run.comparison.unguarded) for suite in suites for router in suite.answered)
     if unguarded:
         facts.append(f"Labels or tools with no passing case: {unguarded}")
+    requests = Requests.total(router.requests for suite in suites for router in suite.answered)
+    if requests.sent or requests.replayed:
+        facts.append(requests_in_words(requests) + ", with their recorded latency" * bool(requests.replayed))
     yield Notice(f"{'. '.join(facts)}. For each suite's own table, add -v", "good")
 
     named = [(suite.title, notice) for suite in suites for notice in suite.notices if not notice.is_routine]

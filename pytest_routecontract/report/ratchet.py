@@ -1,6 +1,7 @@
 """The ratchet's review in words: the result of the test `ratchet[ROUTER]`."""
 
 from collections.abc import Sequence
+from itertools import chain
 
 from ..core.checks import GateResult, Hint, Term
 from ..core.english import counted, few
@@ -91,7 +92,7 @@ def _in_words(subject: Subject, run: ScoredRun, cause: Cause, terms: Sequence[Te
     clients = "Call the model in this process, through httpx, aiohttp, requests, urllib3 or urllib."
     return {
         Cause.ERRORS: (f"{cases} errored", [Hint("An error cannot be recorded. Mend its cause.")]),
-        Cause.WORSE: (f"{cases} got worse", how_to_accept(run.policy)),
+        Cause.WORSE: (f"{cases} got worse", how_to_accept(run.policy, chain(*run.side.samples.values()))),
         Cause.NEW_MISSES: (f"{cases} missed with no entry in the baseline", record),
         Cause.REMOVED: (f"{cases} in the baseline left the suite", accept_the_whole),
         Cause.NO_TOTALS: ("the sealed set, or a variant of it, has no baseline", record),

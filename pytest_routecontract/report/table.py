@@ -6,12 +6,13 @@ from itertools import islice, zip_longest
 
 from ..core.cases import FACETS, Facet
 from ..core.metrics import Measure, Metric, Unit, measure_all
+from ..core.observations import Requests
 from ..ratchet.run import ScoredRun
 from ..ratchet.scores import by_slice, confusions
 from ..ratchet.status import Status
 from .blocks import Cell, Row, Table
 from .cost import Cost, Stage, cost, stages
-from .formatting import clip, duration, fraction, latency, number, percent, share, shown
+from .formatting import clip, duration, fraction, kind_of_timings, latency, number, percent, share, shown
 from .subject import Subject
 
 _FEW_SLICES = 4
@@ -43,6 +44,11 @@ class Figures:
     @cached_property
     def stages(self) -> Mapping[str, Stage]:
         return stages(self.side)
+
+    @cached_property
+    def requests(self) -> Requests:
+        samples = (one.sample for case in self.side.samples.values() for one in case)
+        return Requests.total(sample.requests for sample in samples if sample.requests)
 
     @cached_property
     def cost(self) -> Cost | None:
@@ -114,7 +120,7 @@ class _Rows:
             yield self.row("known misses", [(str(len(ids)), ids) for ids in misses])
         results = [router.side.results for router in self.routers]
         yield self.row("p50 / p95 / max", [(latency(one, (50, 95, 100)), ()) for one in results])
-        yield self.row("timings", [("contended or batched" * one.contended, ()) for one in results], nested=True)
+        yield self.row("timings", [(kind_of_timings(one), ()) for one in results], nested=True)
 
     def stages(self) -> Iterator[Row]:
         for name in dict.fromkeys(name for router in self.routers for name in router.stages):

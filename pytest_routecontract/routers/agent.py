@@ -29,7 +29,6 @@ from .hosted_tools import hosted_tools_outside, is_hosted_call_in
 
 _MOST_EXECUTED_REPLIES = 20
 _SECONDS_TO_UNWIND = 5.0
-_CONVERSATION_FIELDS = ("messages", "input", "contents")
 _NO_REQUEST = (
     "no request that offers tools to a model was seen, so the agent may be running real tools. Check that `run` "
     "waits for the agent's end, and that the agent calls its model over HTTP from this process."
@@ -330,7 +329,7 @@ def _comes_from_stopping(error: BaseException) -> bool:
 def _offers_tools_in_unknown_api(request: Request) -> bool:
     if request.is_to_model or not tools_of_request(request.body):
         return False
-    return not request.body.keys().isdisjoint(_CONVERSATION_FIELDS)
+    return request.has_conversation
 
 
 def _holds_text(value: object, text: str) -> bool:

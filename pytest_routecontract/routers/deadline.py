@@ -10,6 +10,7 @@ from concurrent.futures import FIRST_COMPLETED, Future, wait
 from typing import Any, Generic, TypeVar
 
 from ..core.errors import RouterError
+from ..models.network import refused_once
 from ..running.loop import hand_awaitables_to, wait_for
 
 _T = TypeVar("_T")
@@ -62,7 +63,8 @@ class _TimedCall(Generic[_T]):
     def _run(self) -> None:
         hand_awaitables_to(self._hand_back)
         try:
-            self._answer.set_result(self._function())
+            with refused_once(self._given_up.done):
+                self._answer.set_result(self._function())
         except BaseException as error:  # raised again in the caller's thread
             self._answer.set_exception(error)
         self._jobs.put(lambda: None)  # to wake the caller

@@ -48,9 +48,9 @@ class Sampler:
         fixtures: Sequence[object] = (),
         replayer: Replayer | None = None,
         *,
-        retries: bool = False,
+        retries: Callable[[Sample], bool] = lambda sample: False,
     ) -> None:
-        """`fixtures` are the values of the suite's other fixtures. With `retries`, an error gets a second try."""
+        """`fixtures` are the values of the suite's other fixtures. `retries` says if an error gets a second try."""
         self.router = router
         self.fixtures = fixtures
         self.stopped: str | None = None
@@ -64,8 +64,7 @@ class Sampler:
         function = getattr(router, suite.method, router) if suite.method else router
         self._caller = Caller(function, suite.optional_inputs)
         self._call_many: Any = None
-        # A batch's request would change with the selection of cases, and so could not be replayed.
-        if suite.batch_method and not suite.in_steps and replayer is None:
+        if suite.batch_method and not suite.in_steps:
             self._call_many = getattr(router, suite.batch_method, None)
 
         self._has_answered = False
@@ -86,24 +85,26 @@ class Sampler:
 
     # One case
 
-    def sample(self, case: Case, number: int = 0, *, extra: bool = False) -> Sample:
+    def sample(self, case: Case, number: int = 0) -> Sample:
         """`number` counts the case's samples in this run, so that recorded ones come back in their order."""
         if self.stopped is not None:
             return Sample(error=f"not run: {self.stopped}")
-        first = self._try(case, number, extra)
-        if first.error is None or not self._retries or self.stopped:
+        first = self._try(case, number)
+        if first.error is None or not self._retries(first) or self.stopped:
             return first
         if self._replayer and self._replayer.refused(first):
             return first
-        second = self._try(case, number, extra)
+        second = self._try(case, number)
         if first.requests and second.requests:
-            second = second._replace(requests=Requests.total([first.requests._replace(unrecorded=0), second.requests]))
+            second = second._replace(
+                requests=Requests.total([first.requests._replace(recorded_samples=0), second.requests])
+            )
         return second._replace(retried=True)
 
-    def _try(self, case: Case, number: int, extra: bool) -> Sample:
+    def _try(self, case: Case, number: int) -> Sample:
         if self._replayer is None:
             return self._run(case)
-        return self._replayer.sample(case, number, partial(self._run, case), extra=extra)
+        return self._replayer.sample(case, number, partial(self._run, case))
 
     def _run(self, case: Case) -> Sample:
         replies: list[Reply] = []
@@ -159,19 +160,25 @@ class Sampler:
 
     @property
     def has_batches(self) -> bool:
-        return self._call_many is not None
+        """A batch's request would change with the selection of cases, and so could not be replayed."""
+        return self._call_many is not None and not (self._replayer and self._replayer.rules.is_replayed)
 
     def can_batch(self, case: Case) -> bool:
         """A batch is of texts alone, so it is of no use where the router would read more."""
         return self.has_batches and self._caller.extras.keys().isdisjoint(self._suite.inputs(case))
 
     def sample_batch(self, cases: Sequence[Case]) -> list[Sample]:
+        """Empty if the router turns out to ask a chat model."""
         texts = [_main_input(self._suite.inputs(case)) for case in cases]
+
+        def call() -> list[object]:
+            return list(settle(self._call_many(texts)))
+
         training: list[TrainingData] = []
         token = told.set(training)
         started = time.perf_counter()
         try:
-            values = list(settle(self._call_many(texts)))
+            values = self._replayer.batch(call) if self._replayer else call()
         except Exception as error:
             # Single calls lay the error on the case that causes it.
             warning = _batch_warning(error)
@@ -179,6 +186,8 @@ class Sampler:
             return [sample._replace(warnings=(*sample.warnings, warning)) for sample in samples]
         finally:
             told.reset(token)
+        if values is None:
+            return []
         each_ms = (time.perf_counter() - started) * 1000 / len(cases)
         if len(values) != len(cases):
             problem = f"route_many returned {len(values)} answers to {len(cases)} texts. Return one for each."
@@ -240,22 +249,20 @@ class InBatches:
         self._answered: dict[str, list[Sample]] = {}
 
     def take(self, sampler: Sampler, case: Case) -> list[Sample]:
-        """Every repeat of the case whose turn it is."""
-        if case.id not in self._answered:
-            if not sampler.can_batch(case):
-                return [sampler.sample(case) for _ in range(self._repeats)]
+        """Every repeat of the case whose turn it is. Empty if it has to be run by itself."""
+        if case.id not in self._answered and sampler.can_batch(case):
             waiting = (other for other in self._upcoming(case) if other.id not in self._answered)
             batch = [case, *islice(filter(sampler.can_batch, waiting), _BATCH - 1)]
             rounds = [sampler.sample_batch(batch) for _ in range(self._repeats)]
-            for member, *samples in zip(batch, *rounds, strict=True):
+            for member, *samples in zip(batch, *rounds, strict=False):
                 self._answered[member.id] = samples
-        return self._answered.pop(case.id)
+        return self._answered.pop(case.id, [])
 
 
 class InThreads:
     """If the router is `lasting`, calls go on between tests. Otherwise each test sees out those that it starts."""
 
-    def __init__(self, upcoming: Upcoming, repeats: int, threads: int, *, lasting: bool) -> None:
+    def __init__(self, upcoming: Upcoming, repeats: Callable[[Case], int], threads: int, *, lasting: bool) -> None:
         self._upcoming = upcoming
         self._repeats = repeats
         self._size = threads
@@ -277,10 +284,10 @@ class InThreads:
         if self._threads is None:
             self._threads = Threads(self._size)
         samples_at_once = self._size * _SAMPLES_PER_THREAD if self._lasting else self._size
-        further = math.ceil(samples_at_once / self._repeats) - 1
+        further = math.ceil(samples_at_once / self._repeats(case)) - 1
         fresh = [other for other in (case, *islice(self._upcoming(case), further)) if other.id not in self._started]
         for other in fresh:
-            jobs = [partial(sampler.sample, other, number) for number in range(self._repeats)]
+            jobs = [partial(sampler.sample, other, number) for number in range(self._repeats(other))]
             self._started[other.id] = [self._threads.start(job) for job in jobs]
 
         awaited = [case] if self._lasting else fresh

@@ -21,7 +21,9 @@ def stored(folder):
 
 def lines(folder):
     def without_version(line):
-        return {key: value for key, value in json.loads(line).items() if key != "version"}
+        renewed = ("version", "request", "parts")
+        fields = {key: value for key, value in json.loads(line).items() if key not in renewed}
+        return fields | {"response": None} if str(fields.get("response")).startswith("sealed:") else fields
 
     return {
         name: [without_version(line) for line in text.splitlines() if line] for name, text in stored(folder).items()
@@ -56,6 +58,7 @@ def test_an_update_only_adds_detail(sample, pytester):
     result = pytester.runpytest_subprocess("-p", "routers", "--route-sealed", "--route-update", "--route-strict")
     assert result.ret == 0
     assert keeps(before, lines(sample))
+    assert pytester.runpytest_subprocess("-p", "routers", "--route-sealed", "--route-replay=only").ret == 0
 
 
 def test_observations_give_the_stored_summary(sample):

@@ -4,7 +4,9 @@ import json
 
 import pytest
 
-from pytest_routecontract.models.apis import Key, Request, Response, body_to_store, stored_response
+from pytest_routecontract.models.apis import Request, Response
+from pytest_routecontract.models.keys import Key
+from pytest_routecontract.models.stored import body_to_store, stored_response
 
 PROMPT = "OUR-OWN-PROMPT"
 
@@ -30,7 +32,9 @@ def events(*parts):
     ("path", "body", "is_to_model"),
     [
         ("/v1/moderations", {"input": "x"}, True),
-        ("/v1/messages/count_tokens", {"messages": []}, True),
+        ("/v1/messages/count_tokens", {"model": "m"}, True),
+        ("/v2/chat", {"model": "command-a"}, True),
+        ("/conversations/1/messages", {"messages": []}, False),
         ("/v1beta/models/m:batchEmbedContents", {"requests": []}, True),
         ("/v1beta/interactions", {"input": "x"}, True),
         ("/model/us.amazon.nova-lite-v1%3A0/converse-stream", {"messages": []}, True),
@@ -54,6 +58,10 @@ def test_the_key_has_what_decides_the_answer():
     assert fingerprint(input="a", temperature=0) == fingerprint(
         temperature=0, input="a", prompt_cache_key="1", user="u"
     )
+    assert fingerprint(metadata={"tags": ["paid"]}) != fingerprint(metadata={"tags": ["free"]})
+    assert fingerprint(metadata={"user_id": "1"}) == fingerprint(metadata={"user_id": "2"})
+    hosts = ["127.0.0.1:1", "127.0.0.1:2", "localhost:1", "one.example:1", "one.example:2"]
+    assert len({Key(request("/v2/chat", {"model": "m"}, host=host), (), "").fingerprint for host in hosts}) == 4
     assert fingerprint(input="a") != fingerprint(input="a", a_field_of_next_year=1)
     assert fingerprint(text={"properties": {"a": 1, "b": 1}}) != fingerprint(text={"properties": {"b": 1, "a": 1}})
 

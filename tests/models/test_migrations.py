@@ -30,7 +30,7 @@ def test_lines_of_version_1_replay_also_beside_newer_ones_and_lose_their_echo(re
 
     replayed.suite(CASES)
     assert replayed.run(UPDATE) == (0, 1)
-    assert ["parts" in line for line in replayed.entries()] == [False, False, True]
+    assert ["parts" in line for line in replayed.entries()] == [True] * 3
     assert "Route it." not in replayed.recording.read_text("utf-8")
     assert replayed.run(ONLY, STRICT) == (0, 0)
 

@@ -175,4 +175,4 @@ def test_the_patches_last_from_a_suites_first_case_to_its_last(project, server):
     project.write("test_ordinary.py", "def test_it(): assert True")
     project.suite([{"text": text, "intent": "act"} for text in "ab"])
     result = project.run("-s", "demo.routing.json", "test_ordinary.py")
-    result.stdout.fnmatch_lines(["*patched: False", "*patched: True", "*patched: False"])
+    result.stdout.fnmatch_lines(["*patched: True", "*patched: True", "*patched: False"])

@@ -140,7 +140,7 @@ def test_a_line_that_a_kill_cut_off_is_passed_over(replayed):
     [
         (lambda text: text[:-20], "this line is not JSON"),
         (lambda text: text.partition("\n")[2], "this recording has no header"),
-        (lambda text: text.replace('"version": 2', '"version": 3'), "Upgrade pytest-routecontract"),
+        (lambda text: text.replace('"version": 3', '"version": 4'), "Upgrade pytest-routecontract"),
         (lambda text: text.replace('"sample": 0', '"sample": -1'), "this recording is damaged at `sample`"),
     ],
     ids=["cut", "header", "version", "field"],

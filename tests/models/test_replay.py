@@ -23,7 +23,7 @@ def test_a_changed_prompt_is_a_new_request(replayed):
     assert replayed.run(ONLY) == (1, 0)
     replayed.result.stdout.fnmatch_lines(["*a request is not in recordings*--route-update*"])
     assert replayed.run() == (0, 3)
-    assert "so they were sent. What most likely changed: the system prompt." in replayed.said
+    assert "What changed in its requests: the system prompt." in replayed.said
     assert replayed.run(UPDATE) == (0, 3)
     assert len(replayed.entries()) == 3
     assert before.isdisjoint(entry["request"] for entry in replayed.entries())
@@ -41,7 +41,7 @@ def test_a_miss_says_what_changed(replayed):
     for part, call in changes.items():
         replayed.router(f"return lambda text: {call}")
         assert replayed.run(ONLY) == (1, 0)
-        assert f"What most likely changed: {part}." in replayed.said
+        assert f"What changed: {part}." in replayed.said
 
 
 def test_a_router_that_swallows_the_refusal_still_fails(replayed):
@@ -140,14 +140,6 @@ def test_only_refuses_an_unknown_request_to_the_models_server(replayed):
     assert replayed.run() == (0, 3)
 
 
-def test_only_fails_if_a_request_left_before_the_models_server_was_known(replayed, start_server):
-    replayed.run(UPDATE)
-    moved = start_server().sends({})
-    replayed.router("post('/load')\nreturn chat", url=moved.url)
-    assert replayed.run(ONLY) == (1, 0)
-    assert "an earlier request was sent to the model's server" in replayed.said
-
-
 # The key
 
 
@@ -156,29 +148,12 @@ def test_ignore_leaves_a_clock_out_of_the_key_but_not_a_date_in_the_case(replaye
         "return lambda text: chat(f'{datetime.datetime.now()} | {text}', prompt_cache_key=uuid.uuid4().hex)"
     )
     cases = [{"id": "book", "text": "on 2031-01-01 10:00, act", "intent": "act"}]
-    replayed.suite(cases)
-    replayed.run(UPDATE)
-    assert replayed.run(ONLY) == (1, 0)
-    assert "leave it out with `ignore` under `replay`" in replayed.said
-
     replay = {"router": {"ignore": [r"\d{4}-\d\d-\d\d[T ][\d:.]+"]}}
     replayed.suite(cases, replay=replay)
     assert replayed.run(UPDATE) == (0, 1)
     assert replayed.run(ONLY, STRICT) == (0, 0)
     replayed.suite([cases[0] | {"text": "on 2032-02-02 10:00, act"}], replay=replay)
     assert replayed.run(ONLY) == (1, 0)
-
-
-@pytest.mark.parametrize(("model", "is_told"), [(None, True), ("m", False)])
-def test_answers_from_another_server_are_pointed_out_if_no_model_is_named(replayed, start_server, model, is_told):
-    router = f"return lambda text: chat(text, model={model!r})"
-    replayed.router(router)
-    replayed.run(UPDATE)
-    replayed.run(ONLY)
-    assert "another server" not in replayed.said
-    replayed.router(router, url=start_server().says("chat").url)
-    assert replayed.run(ONLY) == (0, 0)
-    assert ("the answers were recorded from another server" in replayed.said) is is_told
 
 
 def test_a_request_that_a_shared_router_makes_once_is_found_from_any_suite(replayed):

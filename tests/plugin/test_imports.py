@@ -4,7 +4,7 @@ import json
 from importlib.util import find_spec
 
 OPTIONAL = {
-    "replay": ["models.replay", "models.recording", "models.network", "models.apis", "plugin.replay"],
+    "local servers": ["models.local_server"],
     "the base branch": ["base.git", "report.base"],
     "report files": ["report.folder", "report.html", "report.markdown", "report.summary_json", "report.case_rows"],
     "sealed suites": ["plugin.sealed", "core.silence"],

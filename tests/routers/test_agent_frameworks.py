@@ -85,7 +85,7 @@ def test_a_real_framework_is_recorded_and_replayed_and_books_nothing(taxi, serve
         pytest.skip("install the extra `sdks`")
     server.replies(model)
     taxi.write("conftest.py", (AGENTS / f"with_{framework}.py").read_text("utf-8"))
-    taxi.suite(CASES, mutating=["book"], replay=["router"])
+    taxi.suite(CASES, mutating=["book"], noisy={"router": False})
 
     def run(*flags):
         # In a process of its own, since the frameworks leave clients and event loops open.
@@ -113,7 +113,7 @@ def test_a_slow_guardrail_beside_the_agents_request_is_recorded_too(taxi, server
 
     server.replies(slow_guardrail)
     taxi.write("conftest.py", WITH_GUARDRAIL)
-    taxi.suite(CASES[:1], replay=["router"])
+    taxi.suite(CASES[:1], noisy={"router": False})
     taxi.record()
     assert taxi.run("--route-replay=only").ret == 0
     assert len(server.seen) == 2

@@ -26,6 +26,9 @@ class Handler(BaseHTTPRequestHandler):
         with contextlib.suppress(OSError):  # the client may have given up
             reply(self)
 
+    def do_GET(self):
+        self.send(*(({"data": self.server.models},) if self.server.models else ({}, 404)))
+
     def send(self, body, status=200, headers=None):
         content = body if isinstance(body, bytes) else json.dumps(body, ensure_ascii=False).encode()
         self.send_response(status)
@@ -47,7 +50,7 @@ class Server(ThreadingHTTPServer):
         super().__init__(("127.0.0.1", port), Handler)
         self.url = f"http://127.0.0.1:{self.server_port}"
         self.lock, self.ended = threading.Lock(), threading.Event()
-        self.script, self.seen = [], []
+        self.script, self.seen, self.models = [], [], []
         threading.Thread(target=self.serve_forever, args=(0.005,), daemon=True).start()
 
     def __exit__(self, *args):

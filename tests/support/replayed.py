@@ -48,6 +48,7 @@ class Replayed:
         self.recording = project.path / "recordings/demo.routing.router.jsonl"
         self.baseline = project.baseline()
         self.label_for = lambda right: right
+        self.flags = ["-p", "no:cacheprovider"]
         server.does(self._reply)
         self.suite()
         self.router()
@@ -62,7 +63,7 @@ class Replayed:
         return handler.send(completion(label, tokens=len(messages[0]["content"])))
 
     def suite(self, cases=CASES, **keys):
-        self.project.suite(cases, **{"replay": ["router"], "labels": LABELS} | keys)
+        self.project.suite(cases, **{"replay": ["router"], "noisy": {"router": False}, "labels": LABELS} | keys)
 
     def router(self, code="return chat", prompt="Route it.", url=None):
         code = textwrap.indent(textwrap.dedent(code), "    ")
@@ -72,7 +73,7 @@ class Replayed:
     def run(self, *flags):
         """The exit status, and how many requests reached the server."""
         self.server.seen.clear()
-        self.result = self.project.pytester.runpytest("-p", "no:cacheprovider", *flags)
+        self.result = self.project.pytester.runpytest(*self.flags, *flags)
         return self.result.ret, len(self.server.seen)
 
     @property
