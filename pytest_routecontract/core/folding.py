@@ -15,6 +15,12 @@ def caseless(text: str) -> str:
     return normalize("NFKC", text).casefold()
 
 
+def lower_cases(text: str) -> tuple[str, str]:
+    """As most languages fold it, and as Turkish does, where I is the capital of ı, and İ that of i."""
+    usual, turkish = (one.casefold().replace("i\u0307", "i") for one in (text, text.replace("I", "ı")))
+    return usual, turkish
+
+
 def unspaced(name: str) -> str:
     """Without case, white space or invisible characters."""
     return _UNSEEN.sub("", caseless(name))
@@ -43,7 +49,9 @@ _FOLDING = _Folding()
 
 
 def normalized(text: str) -> str:
-    return " ".join(caseless(text).translate(_FOLDING).split())
+    # Turkish has two letters i. Ids depend on `letters`, so that keeps them apart.
+    text = caseless(text).replace("i\u0307", "i").replace("ı", "i")
+    return " ".join(text.translate(_FOLDING).split())
 
 
 def comparable(text: str) -> str:

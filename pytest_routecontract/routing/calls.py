@@ -8,7 +8,7 @@ from typing import Any, NamedTuple
 
 from ..core.answers import Call
 from ..core.english import as_json
-from .matchers import Slots, cheapest_pairs
+from .matchers import Slots, cheapest_pairs, exactly
 
 ANY_OTHER = "(any other)"
 """What a case expects that only has `forbidden`."""
@@ -82,17 +82,13 @@ def best_pairs(expected: Sequence[Expected], calls: Sequence[Call]) -> list[Pair
     for intent, indexes in wanted.items():
         candidates = given[intent]
         if len(candidates) > 1:  # among equally good pairings, the order of the answer must not choose
-            candidates.sort(key=_content)
+            candidates.sort(key=lambda call: exactly(call.slots))
         wrong = [[expected[index].slots.wrong(call.slots) for call in candidates] for index in indexes]
         costs = [list(map(_cost, row)) for row in wrong]
         for row, column in cheapest_pairs(costs):
             index = indexes[row]
             found[index] = Pair(expected[index], candidates[column], wrong[row][column])
     return [found.get(index) or Pair(one, None, list(one.written)) for index, one in enumerate(expected)]
-
-
-def _content(call: Call) -> str:
-    return json.dumps(call.slots, sort_keys=True, default=str)
 
 
 def _cost(wrong_slots: Sequence[str]) -> int:

@@ -36,7 +36,7 @@ class RoutingSpec(Spec):
     mutating: Several[Name] = ()
     clarify_labels: Several[Name] = ()
     extra_slots: Literal["fail", "ignore"] | None = None
-    """By default they fail in a case that has `calls` or tools."""
+    """By default they fail in a case that has `calls` or tools, and in a tool call for which the case lists slots."""
     extra_calls: Several[Name] = ()
     """The tools that may be called besides; or `ignore`, for any that is not mutating; or `fail`, the default."""
     heldout: Heldout = Field(default_factory=Heldout)

@@ -100,6 +100,7 @@ class _Step(NamedTuple):
 
     calls: Sequence[Call]
     ok: bool
+    decision: Decision
 
 
 def episode_checks(suite: Expectations) -> Iterator[Check]:
@@ -112,7 +113,7 @@ def _steps(suite: Expectations, replies: Sequence[Reply]) -> list[_Step]:
     for reply in replies:
         decision = cast(Decision, reply.answer)
         calls = [Call(suite.canonical(call.intent), call.slots) for call in suite.calls_of(decision)]
-        steps.append(_Step(calls or [Call(suite.label_of(decision))], reply.ok))
+        steps.append(_Step(calls or [Call(suite.label_of(decision))], reply.ok, decision))
     return steps
 
 
@@ -130,7 +131,7 @@ def _departures(
     suite: Expectations, case: RoutingCase, steps: Sequence[_Step], *, has_ended: bool = True
 ) -> Iterator[tuple[str, str | None]]:
     """Each step or slot that is not as in `sequence`. Calls that are made together may stand in any order."""
-    expected = suite.expected_calls(case, case.sequence)
+    expected = suite.expected_calls(case, case.sequence, steps[0].decision)
     groups = [list(step.calls) for step in steps]
     if not suite.stops_at(case.sequence[-1].intent):
         groups[-1] = [call for call in groups[-1] if not suite.stops_at(call.intent)]
@@ -184,7 +185,7 @@ def repeat(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> 
 
 
 def _last_given_step(case: RoutingCase) -> list[_Step]:
-    return [_Step([Call(step.intent, step.slots)], step.ok) for step in case.steps[-1:]]
+    return [_Step([Call(step.intent, step.slots)], step.ok, Decision()) for step in case.steps[-1:]]
 
 
 def _repeated_call(before: _Step, step: _Step) -> Call | None:

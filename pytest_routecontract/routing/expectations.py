@@ -3,7 +3,7 @@
 import dataclasses
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar, cast
 
@@ -21,8 +21,10 @@ from ..sources.files import Reference, Source
 from ..suites.seeds import SeedIndex
 from .calls import ANY_OTHER, Expected, Pair, RightAnswer, best_pairs, distance, titles, without_extras
 from .cases import Action, Alternative, RoutingCase, RoutingSpec
-from .matchers import Matching
+from .matchers import Matching, any_value
 from .tools import OfferedToolbox, Toolbox
+
+_NO_ANSWER = Decision()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -215,21 +217,30 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
         is_a_call = label not in self.control_labels and bool(calls_in(label))
         return is_a_call and label not in self.mutating(case)
 
-    def fails_extra_slots(self, case: RoutingCase) -> bool:
+    def fails_extra_slots(self, case: RoutingCase, *, is_a_listed_call: bool = False) -> bool:
+        """`is_a_listed_call` says that the answer is a tool call, and that the case lists slots for it."""
         if self.spec.extra_slots is not None:
             return self.spec.extra_slots == "fail"
-        return case.calls is not None or bool(self.toolbox_of(case).tools)
+        return is_a_listed_call or case.calls is not None or bool(self.toolbox_of(case).tools)
 
-    def expected_calls(self, case: RoutingCase, actions: Sequence[Action]) -> list[Expected]:
-        """It raises ValueError on a matcher that is written wrongly."""
-        matching = Matching(closed=self.fails_extra_slots(case))
+    def expected_calls(
+        self, case: RoutingCase, actions: Sequence[Action], decision: Decision = _NO_ANSWER
+    ) -> list[Expected]:
+        """To be held against this decision. It raises ValueError on a matcher that is written wrongly."""
+        offered, toolbox = self.offered_to(decision), self.toolbox_of(case)
+        if offered and not toolbox.tools:
+            toolbox = offered
+        calls_tools = offered is not None or decision.calls is not None
+
+        expected = []
         intents = [self.canonical(action.intent) for action in actions]
-        return [
-            Expected(intent, action.slots, matching.slots(action.slots), title)
-            for action, intent, title in zip(actions, intents, titles(intents), strict=True)
-        ]
+        for action, intent, title in zip(actions, intents, titles(intents), strict=True):
+            is_closed = self.fails_extra_slots(case, is_a_listed_call=calls_tools and bool(action.slots))
+            matching = Matching(partial(toolbox.is_default, intent) if is_closed else any_value)
+            expected.append(Expected(intent, action.slots, matching.slots(action.slots), title))
+        return expected
 
-    def right_answers(self, case: RoutingCase) -> list[RightAnswer]:
+    def right_answers(self, case: RoutingCase, decision: Decision = _NO_ANSWER) -> list[RightAnswer]:
         """The case's own comes first."""
         answers = []
         for answer in case.right_answers:
@@ -238,7 +249,7 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
                 answers.append(RightAnswer(label, ()))
             else:
                 actions = [cast(Action, answer)] if answer.calls is None else answer.calls
-                answers.append(RightAnswer(label, self.expected_calls(case, actions)))
+                answers.append(RightAnswer(label, self.expected_calls(case, actions, decision)))
         return answers
 
     def why_unanswerable(self, case: RoutingCase) -> str | None:
@@ -302,15 +313,15 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
             return decision
 
         calls = self.calls_of(decision)
-        kept = without_extras(calls, self.right_answers(case), lambda label: self.may_be_extra(case, label))
+        kept = without_extras(calls, self.right_answers(case, decision), partial(self.may_be_extra, case))
         # Where something else was due, a look-up alone is a wrong answer, and is shown as one.
         if len(kept) == len(calls) or not (kept or self.is_right_label(case, NO_CALL)):
             return decision
-        return Decision(calls=tuple(kept), stage=decision.stage, deferred=decision.deferred)
+        return _with_calls(decision, kept)
 
     def pairs_with(self, case: RoutingCase, decision: Decision) -> list[Pair]:
         """With the right answer that has this label and the fewest wrong slots, or else with the case's own."""
-        label, calls, answers = self.label_of(decision), self.calls_of(decision), self.right_answers(case)
+        label, calls, answers = self.label_of(decision), self.calls_of(decision), self.right_answers(case, decision)
         candidates = [answer for answer in answers if answer.label == label] or answers[:1]
         choices = [best_pairs(answer.calls, calls) for answer in candidates]
         return min(choices, key=lambda pairs: distance(pairs, decision.deferred))
@@ -335,6 +346,10 @@ def executable_in(results: Results) -> set[str]:
     return names
 
 
+def _with_calls(decision: Decision, calls: Sequence[Call]) -> Decision:
+    return dataclasses.replace(decision, intent=None, slots={}, calls=tuple(calls), extra={})
+
+
 def _answer_of_episode(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> Decision:
     """All the actions for a case with `calls`, and the first one for a case with `intent`."""
     first = _first_action(suite, case, [cast(Decision, reply.answer) for reply in replies])
@@ -343,10 +358,10 @@ def _answer_of_episode(suite: Expectations, case: RoutingCase, replies: Sequence
         return first
     if (case.calls is not None or case.only_forbids) and suite.label_of(first) != CLARIFY:
         actions = [call for call in suite.calls_made(replies) if not suite.stops_at(call.intent)]
-        return Decision(calls=tuple(actions), stage=first.stage)
+        return _with_calls(first, actions)
     if case.sequence and len(calls) > 1:  # calls that are made together have no order
         wanted = [call for call in calls if call.intent == case.intent]
-        return Decision(calls=((wanted or calls)[0],), stage=first.stage)
+        return _with_calls(first, (wanted or calls)[:1])
     return first
 
 

@@ -1,5 +1,7 @@
 """An expected value as a test of the answered one, and the pairing of values that have no order."""
 
+import json
+import operator
 import re
 import unicodedata
 from collections.abc import Callable, Mapping, Sequence
@@ -7,37 +9,49 @@ from contextlib import suppress
 from dataclasses import dataclass
 from datetime import datetime, time
 from decimal import Decimal
-from functools import lru_cache
+from functools import lru_cache, partial
 from typing import Any, NamedTuple
 
 from ..core.errors import private, suggest
+from ..core.folding import lower_cases
 from ..sources.untyped import is_matcher
 
 _NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?", re.ASCII)
 _SCIENTIFIC = re.compile(r"[+-]?\d+(\.\d+)?e[+-]?\d{1,3}", re.ASCII)
 _THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
-_PADDED = re.compile(r"[+]|0\d|.*[eE]")
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d[t ])?\d\d:\d\d(:\d\d(\.\d+)?)?(z|[+-]\d\d:\d\d)?", re.ASCII)
+_PATH_OR_ID = re.compile(
+    r"""
+      (^|[\s"'=])(~|\.\.?)?/[^\s/] | \b[A-Za-z]:\\ | ://           # anywhere: /srv, ./a, C:\a, a URL
+    | ^(?=\S+$).*[/\\]                                             # as the only word: src/a
+    | ^[^\s@]*\.(?!(?i:com|org|net)$)[A-Za-z]\w{0,4}$              # a.txt, but no domain or e-mail address
+    | ^(?=[-\w.:]+$).*([A-Za-z]-?\d | _ | [a-z][A-Z].*[a-z][A-Z])  # AB12, user_id, aBcDe
+    """,
+    re.VERBOSE | re.ASCII,
+)
 
 
 class Reading(NamedTuple):
     """The ways in which a text, a number or a boolean can be read."""
 
     text: str
+    caseless: tuple[str, ...]
+    """Empty for a path or an id, whose capitals matter."""
     amount: Decimal | None
     moment: datetime | time | None
     is_text: bool
-    is_code: bool
-    """As text on both sides, 007, +7900 and 12e3 are codes, not amounts."""
 
     def means(self, other: "Reading") -> bool:
-        if self.text == other.text:
+        if self.text == other.text or any(map(operator.eq, self.caseless, other.caseless)):
             return True
-        if self.amount is None:
+        if self.amount is None or other.amount is None:
             return self.moment is not None and self.moment == other.moment
-        if self.is_text and other.is_text and (self.is_code or other.is_code):
-            return False
+        if self.is_text and other.is_text:  # the version 3.10 is not 3.1, and the code 007 is not 7
+            return self.text.replace(",", ".") == other.text.replace(",", ".")
         return self.amount == other.amount
+
+    def is_in(self, other: "Reading") -> bool:
+        return self.text in other.text or any(map(operator.contains, lower_cases(other.text), self.caseless))
 
 
 def read(value: object) -> Reading:
@@ -46,9 +60,10 @@ def read(value: object) -> Reading:
 
 @lru_cache(maxsize=16_384, typed=True)
 def _read(value: str | float) -> Reading:
-    text = " ".join(unicodedata.normalize("NFC", str(value)).casefold().split())
-    amount = Decimal(str(value)) if type(value) in (int, float) else _amount(text)
-    return Reading(text, amount, _moment(text), isinstance(value, str), bool(_PADDED.match(str(value))))
+    text = " ".join(unicodedata.normalize("NFC", str(value)).split())
+    caseless = () if _PATH_OR_ID.search(text) else lower_cases(text)
+    amount = Decimal(text) if type(value) in (int, float) else _amount(text.lower())
+    return Reading(text, caseless, amount, _moment(text.lower()), isinstance(value, str))
 
 
 def _amount(text: str) -> Decimal | None:
@@ -71,18 +86,29 @@ Matcher = Callable[[Any], bool]
 
 _ANY_VALUE = "*"
 
+Spares = Callable[..., bool]
+"""Whether a slot that is not expected may have this `value`. Before that come the names that lead to the slot."""
+
+
+def any_value(*names: str, value: Any) -> bool:
+    return True
+
+
+def no_value(*names: str, value: Any) -> bool:
+    return False
+
 
 @dataclass(frozen=True)
 class Slots:
     matchers: Mapping[str, Matcher]
-    closed: bool
-    """Whether a slot that is not expected is wrong."""
+    spares: Spares
 
     def wrong(self, answered: Mapping[str, Any]) -> list[str]:
         """The names of those that are missing, different, or not wanted."""
         wrong = [name for name, matches in self.matchers.items() if not matches(answered.get(name))]
-        if self.closed and not answered.keys() <= self.matchers.keys():
-            wrong += [name for name, value in answered.items() if name not in self.matchers and value is not None]
+        for name, value in answered.items():
+            if name not in self.matchers and value is not None and not self.spares(name, value=value):
+                wrong.append(name)
         return wrong
 
 
@@ -90,14 +116,17 @@ class Slots:
 class Matching:
     """Makes matchers. It raises ValueError, with the remedy, on one that is written wrongly."""
 
-    closed: bool = False
+    spares: Spares = any_value
     literal: bool = False
     """Whether plain values must be equal as they are, as in a request."""
 
     def slots(self, expected: Mapping[str, Any]) -> Slots:
         if is_matcher(expected):
             raise ValueError("a matcher stands for one slot's value. Give the slot's name, or use `alternatives`")
-        return Slots({name: self.matcher(value) for name, value in expected.items()}, self.closed)
+        matchers = {}
+        for name, value in expected.items():
+            matchers[name] = Matching(partial(self.spares, name), self.literal).matcher(value)
+        return Slots(matchers, self.spares)
 
     def matcher(self, expected: Any) -> Matcher:
         if expected is None:
@@ -127,7 +156,7 @@ class Matching:
         return _MATCHERS[name](self, expected[name])
 
 
-REQUEST_MATCHING = Matching(closed=True, literal=True)
+REQUEST_MATCHING = Matching(no_value, literal=True)
 
 
 def _any(matching: Matching, choices: Any) -> Matcher:
@@ -163,11 +192,12 @@ def _contains(matching: Matching, part: Any) -> Matcher:
     # In a text, each choice of an `$any` is looked for.
     pieces = part["$any"] if isinstance(part, Mapping) and "$any" in part else [part]
     texts = [str(piece) for piece in pieces if not isinstance(piece, Mapping | list | None)]
-    fold: Callable[[str], str] = str if matching.literal else lambda text: read(text).text
 
     def holds(value: Any) -> bool:
         if isinstance(value, str):
-            return matches(value) or any(fold(text) in fold(value) for text in texts)
+            return matches(value) or any(
+                text in value if matching.literal else read(text).is_in(read(value)) for text in texts
+            )
         return isinstance(value, list | tuple) and any(map(matches, value))
 
     return holds
@@ -197,17 +227,12 @@ def _is_within(amount: Decimal | None, low: Decimal, high: Decimal) -> bool:
 
 
 def _exact(matching: Matching, expected: Any) -> Matcher:
-    return lambda value: _is_identical(expected, value)
+    return lambda value: exactly(value) == exactly(expected)
 
 
-def _is_identical(expected: Any, value: Any) -> bool:
-    if isinstance(expected, Mapping):
-        same_keys = isinstance(value, Mapping) and expected.keys() == value.keys()
-        return same_keys and all(_is_identical(item, value[key]) for key, item in expected.items())
-    if isinstance(expected, list):
-        return _is_list_of(value, len(expected)) and all(map(_is_identical, expected, value))
-    same_type = all(isinstance(expected, kind) == isinstance(value, kind) for kind in (bool, int, float))
-    return same_type and bool(expected == value)
+def exactly(value: Any) -> str:
+    """A text that is the same only for values of the same type and content."""
+    return json.dumps(value, sort_keys=True, default=str)
 
 
 def _is_list_of(value: Any, length: int) -> bool:

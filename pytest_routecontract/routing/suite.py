@@ -51,7 +51,8 @@ class RoutingSuite(Expectations):
     def terms(self, case: RoutingCase) -> Terms:
         demands = {Term("mutating", label) for label in self.mutating(case)}
         demands |= {Term("forbidden", label) for label in case.forbidden}
-        if self.fails_extra_slots(case) and not (case.only_forbids or self.should_ask(case)):
+        is_closed = self.fails_extra_slots(case, is_a_listed_call=bool(case.slots))
+        if is_closed and not (case.only_forbids or self.should_ask(case)):
             demands.add(Term("check", "extra_slots"))
         if self.has_heldout_check and self.spec.heldout.on_leak == "fail" and not case.seen:
             demands.add(Term("check", "heldout"))

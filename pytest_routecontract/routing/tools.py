@@ -10,6 +10,7 @@ from ..core.answers import Call, OfferedTools
 from ..core.english import shortened
 from ..core.errors import InputError, OwnCodeError, Place, private
 from ..models.tools import Tool, read_tools
+from .matchers import same_values
 
 
 class Toolbox:
@@ -90,6 +91,15 @@ class Toolbox:
         for name in self.toolsets:
             sentences[name] = f"{name!r} does not list its tools, so their names and arguments are not checked"
         return sentences
+
+    def is_default(self, tool: str, *names: str, value: Any) -> bool:
+        """`names` lead to an argument, or to a field inside one."""
+        with suppress(LookupError, AttributeError, TypeError):  # the check `schema` reports a schema that is broken
+            root = schema = self.tools[tool].schema or {}
+            for name in names:
+                schema = _properties(schema, root)[name]
+            return any(same_values(part.get("default"), value) for part in _branches(schema, root))
+        return False
 
     def violations(self, call: Call, deferred: Collection[str]) -> Iterator[tuple[str, str]]:
         """Each argument that breaks the schema, and how."""
@@ -185,23 +195,27 @@ class Argument(NamedTuple):
 
 def arguments_of(tool: Tool) -> dict[str, Argument]:
     root = tool.schema or {}
-    arguments = {}
-    for part in _branches(root, root):
-        for name, schema in part.get("properties", {}).items():
-            arguments[name] = _argument(list(_branches(schema, root)), root)
-    return arguments
+    return {name: _argument(schema, root) for name, schema in _properties(root, root).items()}
 
 
-def _argument(branches: Sequence[Mapping[str, Any]], root: Mapping[str, Any]) -> Argument:
+def _properties(schema: Any, root: Mapping[str, Any]) -> dict[str, Any]:
+    return {name: one for part in _with_items(schema, root) for name, one in part.get("properties", {}).items()}
+
+
+def _argument(schema: Any, root: Mapping[str, Any]) -> Argument:
     types, choices = set(), []
-    for branch in branches:
+    for branch in _branches(schema, root):
         written = branch.get("type", [])
         types.update(written if isinstance(written, list) else [written])
-        for part in (branch, *_branches(branch.get("items"), root)):
-            choices += part.get("enum", [])
-            if "const" in part:
-                choices.append(part["const"])
+    for part in _with_items(schema, root):
+        choices += [*part.get("enum", []), part.get("const")]
     return Argument(frozenset(types - {"null"}), tuple(choice for choice in choices if choice is not None))
+
+
+def _with_items(schema: Any, root: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+    for branch in _branches(schema, root):
+        yield branch
+        yield from _branches(branch.get("items"), root)
 
 
 def _branches(schema: Any, root: Mapping[str, Any], followed: tuple[str, ...] = ()) -> Iterator[Mapping[str, Any]]:

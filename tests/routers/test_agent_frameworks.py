@@ -154,7 +154,7 @@ def test_a_tool_that_the_suite_does_not_list_fails_and_is_named(taxi, server):
     result.stdout.fnmatch_lines(["FAILED*tools*book*"])
 
 
-def test_the_requests_tools_serve_for_invalid_and_schema_but_not_for_extra_slots(taxi, server):
+def test_the_requests_tools_serve_for_invalid_and_schema_and_a_case_with_no_slots_takes_any(taxi, server):
     schema = {"type": "object", "properties": {"to": {"type": "string"}}}
     taxi.write("conftest.py", OWN_LOOP.replace('{"name": name}', f'{{"name": name, "parameters": {schema}}}'))
     replies = {"right": [("book", {"to": "home"})], "number": [("book", {"to": 7})], "made up": [("fly", {})]}

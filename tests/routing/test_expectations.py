@@ -172,3 +172,53 @@ def test_a_tool_is_renamed_in_the_router_and_the_cases(load, before, now, result
     recorded = observed(load(BOTH), before).verdict
     renamed = json.loads(json.dumps(now).replace("lock", "door.close"))
     assert moved(load(BOTH.replace("lock", "door.close")), recorded, renamed) == result
+
+
+DEEP = {"type": "array", "items": {"$ref": "#/$defs/Rule"}}
+RM = {
+    "name": "rm",
+    "parameters": {
+        "properties": {"path": {}, "force": {"default": False}, "mode": {}, "rules": DEEP},
+        "$defs": {"Rule": {"properties": {"glob": {}, "depth": {"default": 1}}}},
+    },
+}
+LISTED = "intent: rm, slots: {path: a}"
+
+
+@pytest.mark.parametrize(
+    "keys", ["", "extra_calls: ignore", f"tools: [{json.dumps(RM)}, {{name: pay}}, {{name: unlock}}]"]
+)
+@pytest.mark.parametrize(
+    ("case", "more", "checks"),
+    [
+        (LISTED, {"force": True}, "slots"),
+        (LISTED, {"force": 0}, "slots"),
+        (LISTED, {"mode": "fast"}, "slots"),
+        (LISTED, {"force": False, "mode": None}, ""),
+        ("calls: [{intent: rm, slots: {path: a}}]", {"force": False}, ""),
+        ("intent: rm, slots: {path: a, force: null}", {"force": False}, "slots"),
+        ("intent: rm, slots: {path: a, rules: [{glob: b}]}", {"rules": [{"glob": "b", "depth": 1}]}, ""),
+        ("intent: rm, slots: {path: a, rules: [{glob: b}]}", {"rules": [{"glob": "b", "depth": 9}]}, "slots"),
+    ],
+)
+def test_an_unlisted_argument_fails_unless_it_has_its_default(load, keys, case, more, checks):
+    calls = [call("rm", path="a", **more), *["ls"] * ("extra_calls" in keys)]
+    answer = {"calls": calls, "offered_tools": [RM, {"name": "ls"}]}
+    assert " ".join(observed(load(case, keys), answer).verdict.failed) == checks
+
+
+FORCED = call("rm", path="a", force=True)
+
+
+@pytest.mark.parametrize(
+    ("case", "keys", "answers", "checks"),
+    [
+        (LISTED, "", [[FORCED]], "slots"),
+        (LISTED, "", [FORCED], ""),
+        (LISTED, "extra_slots: ignore", [[FORCED]], ""),
+        ("intent: rm", "", [[FORCED]], ""),
+        (f"sequence: [{{{LISTED}}}]", "episode: {}", [[FORCED], []], "sequence"),
+    ],
+)
+def test_an_unlisted_slot_of_a_plain_label_passes(load, case, keys, answers, checks):
+    assert " ".join(observed(load(case, keys), *answers).verdict.failed) == checks

@@ -6,7 +6,7 @@ from hypothesis import strategies as st
 
 from pytest_routecontract.core.answers import Call
 from pytest_routecontract.routing.calls import Expected, best_pairs
-from pytest_routecontract.routing.matchers import Matching, cheapest_pairs
+from pytest_routecontract.routing.matchers import Matching, cheapest_pairs, no_value
 
 
 @pytest.mark.parametrize(
@@ -25,7 +25,14 @@ from pytest_routecontract.routing.matchers import Matching, cheapest_pairs
         ({"$exact": 1}, [1], [1.0, "1", True]),
         ({"$exact": {"$gt": [1]}}, [{"$gt": [1]}], [{"$gt": [1], "x": None}, {"$gt": [True]}]),
         ([{"x": {"$optional": 1}}], [[{}], [{"x": 1}]], [[{"x": 2}], [], [None]]),
-        ("1e-9", [1e-9, "1E-9"], [1e-8]),
+        ("1e-9", [1e-9], [1e-8]),
+        ("3.10", ["3,10", 3.1], ["3.1", "03.10", "+3.10"]),
+        ("İzmir", ["izmir", "İZMİR", "Izmir"], ["ızmır"]),
+        ("Isparta", ["ısparta", "isparta"], ["İspartı"]),
+        ("kır", ["KIR"], ["kir", "KİR"]),
+        ({"$contains": "İzmir"}, ["izmir hava durumu"], ["ankara"]),
+        ({"$contains": "AB12"}, ["Booking AB12"], ["booking ab12"]),
+        ({"$contains": "report"}, ["/srv/Report.pdf"], ["/srv"]),
         ("12e3", [12000], ["12000"]),
         ("2026-03-01T07:00:00Z", ["2026-03-01 07:00:00+00:00", "2026-03-01T10:00+03:00"], ["2026-03-01 07:00:00"]),
         ("07:00", ["07:00:00"], ["07:00:01", "19:00"]),
@@ -36,8 +43,40 @@ def test_what_matches(expected, right, wrong):
     assert [value for value in [*right, *wrong] if matches(value)] == right
 
 
+@pytest.mark.parametrize(
+    "text",
+    [
+        *("/srv/Data", "/srv/my Data", "~/Notes", "src/Main", "Notes.txt", "Отчёт.docx", r"C:\my Files"),
+        *("rm -r ./Build", "https://example.com/A", "dQw4w9WgXcQ", "AB12", "INV-2024", "user_Id", "aBcDeF"),
+    ],
+)
+def test_capitals_matter_in_a_path_or_an_id(text):
+    assert Matching().matcher(text)(f" {text}")
+    assert not Matching().matcher(text)(text.lower())
+    assert not Matching().matcher(text.lower())(text)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "New York",
+        "YouTube",
+        "7PM",
+        "Gate B12",
+        "Ann@Example.de",
+        "Example.com",
+        "U.S.",
+        "Wi-Fi",
+        "Tea and/or Coffee",
+        "A / B",
+    ],
+)
+def test_capitals_matter_nowhere_else(text):
+    assert Matching().matcher(text)(text.lower())
+
+
 def test_closed_slots_take_no_other_value_at_any_depth():
-    slots = Matching(closed=True).slots({"a": {"b": 1}})
+    slots = Matching(no_value).slots({"a": {"b": 1}})
     assert slots.wrong({"a": {"b": 1, "c": None}, "d": None}) == []
     assert slots.wrong({"a": {"b": 1, "c": 0}, "d": False}) == ["a", "d"]
 
@@ -91,7 +130,7 @@ def calls(values, size):
 
 @given(st.integers(1, 5).flatmap(lambda size: st.tuples(calls(MATCHERS, size), calls(VALUES, size))))
 def test_pairing_calls_agrees_with_trying_every_permutation(drawn):
-    expected = [Expected(name, slots, Matching(closed=True).slots(slots), name) for name, slots in drawn[0]]
+    expected = [Expected(name, slots, Matching(no_value).slots(slots), name) for name, slots in drawn[0]]
     answered = [Call(*call) for call in drawn[1]]
 
     def right(order):

@@ -73,8 +73,12 @@ def test_offered_tools_serve_invalid_schema_and_unguarded_and_are_stored_once(pr
     offer(project, tools, cats=extra, news={"intent": "wipe"}, test={"intent": "find", "slots": {"q": 1}})
     project.run("--route-update")
     lines = project.lines()
-    assert [lines[case]["failed"] for case in ("cats", "news", "test")] == [[], ["intent", "invalid"], ["schema"]]
-    assert project.result()["unguarded"] == ["news", "purge"]
+    assert [lines[case]["failed"] for case in ("cats", "news", "test")] == [
+        ["slots"],
+        ["intent", "invalid"],
+        ["schema"],
+    ]
+    assert project.result()["unguarded"] == ["find", "news", "purge"]
     stored = (project.path / "out/observations.jsonl").read_text()
     assert (stored.count('"purge"'), "A PROMPT" in stored) == (1, False)
 
