@@ -8,6 +8,7 @@ from typing import Any, NamedTuple
 
 from ..core.answers import Answer, Attempt, Decision, Usage
 from ..core.errors import RouterError, suggest
+from ..core.judging import RAISED, has_raised
 from ..core.observations import clock
 from ..core.plain import plain
 from ..core.secrets import redact
@@ -28,6 +29,8 @@ class _Turn(NamedTuple):
 
 class Cascade(Closing):
     """Tries each stage until one answers. A refusal, an invalid answer, an error or a timeout falls through.
+
+    In a suite, a stage that raises still makes the case an error, unless a gate on `stage_errors` covers it.
 
     Pass stages by keyword to name them. `floor`, a label or a router, answers last, and is marked as a fallback.
     `timeouts` gives stages a deadline, in seconds, by their names.
@@ -153,28 +156,37 @@ def _try(name: str, call: Callable[[], object], timeout: float | None) -> _Turn:
     start = clock()
     try:
         answer = _answer_of(call, timeout)
-        # A stage that is itself a cascade may have swallowed errors of its own.
-        swallowed = "; ".join(f"{inner.stage}: {inner.error}" for inner in answer.attempts if inner.error)
-        problem = swallowed or None
-        if answer.invalid is not None:
-            problem = f"invalid: {answer.invalid}"
     except RouterStopped:
         raise
     except Exception as raised:
         error = raised
         # A stage that does not say what it spent may have called a model before it failed.
         answer = raised.spent if isinstance(raised, CallFailed) else Answer(usage={"calls": 1})
-        kind = "" if isinstance(raised, RouterError) else type(raised).__name__
-        problem = redact(": ".join(filter(None, [kind, str(raised)])))
     latency_ms = max(0.0, (clock() - start) * 1000 - answer.retry_ms)
-    return _Turn(answer, Attempt(name, latency_ms, problem), error)
+    return _Turn(answer, Attempt(name, latency_ms, _problem(answer, error)), error)
+
+
+def _problem(answer: Answer, error: Exception | None) -> str | None:
+    # A stage that is itself a cascade has passed over failures of its own.
+    inner = [f"{one.stage}: {one.error.removeprefix(RAISED)}" for one in answer.attempts if one.error]
+    if inner:
+        return RAISED * any(map(has_raised, answer.attempts)) + "; ".join(inner)
+    if error is None:
+        return answer.invalid and f"invalid: {answer.invalid}"
+
+    from .deadline import Late
+
+    kind = "" if isinstance(error, RouterError) else type(error).__name__
+    message: str = redact(": ".join(filter(None, [kind, str(error)])))
+    return message if isinstance(error, Late) else RAISED + message
 
 
 def _no_answer(turns: Sequence[_Turn]) -> Decision:
     """Only a cascade whose every stage refused has refused."""
     for turn in turns:
         if turn.error is not None:
-            message = f"no stage answered, and {turn.attempt.stage} failed: {turn.attempt.error}"
+            problem = str(turn.attempt.error).removeprefix(RAISED)
+            message = f"no stage answered, and {turn.attempt.stage} failed: {problem}"
             raise CallFailed(message, _with_costs(Decision(), turns)) from turn.error
     for turn in turns:
         if turn.answer.invalid is not None:

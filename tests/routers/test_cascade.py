@@ -32,7 +32,7 @@ def test_the_first_stage_that_answers_wins():
     assert errors(decision) == {
         "refuses": None,
         "garbles": "invalid: truncated",
-        "raises": "TimeoutError",
+        "raises": "raised: TimeoutError",
         "keyword": None,
     }
 
@@ -65,7 +65,7 @@ def test_stages_may_be_async_and_get_what_they_name():
 def test_an_inner_cascade_hides_no_error():
     decision = Cascade(inner=Cascade(raises, floor="act"))("hm")
     assert decision.fallback
-    assert errors(decision) == {"inner": "raises: TimeoutError"}
+    assert errors(decision) == {"inner": "raised: raises: TimeoutError"}
 
 
 def test_the_costs_of_every_stage_count(server):

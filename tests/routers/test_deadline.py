@@ -69,7 +69,7 @@ def test_an_async_stage_that_blocks_past_its_deadline_does_not_win():
 
 
 def test_a_stage_with_a_deadline_keeps_its_own_error():
-    assert errors(Cascade(raises, floor="act", timeouts={"raises": 5})("hm")) == {"raises": "TimeoutError"}
+    assert errors(Cascade(raises, floor="act", timeouts={"raises": 5})("hm")) == {"raises": "raised: TimeoutError"}
 
 
 @pytest.mark.parametrize("flags", [[], ["--route-concurrency=3"]])
