@@ -32,7 +32,7 @@ class Measure(NamedTuple):
 
 def tally(shares: Mapping[str, float]) -> Measure:
     """A count of failures. `shares` has each case by id, with the share of its samples that count."""
-    hits = _exact(math.fsum(shares.values()))
+    hits = rounded(math.fsum(shares.values()))
     return Measure(hits, hits, len(shares), [case_id for case_id, share in shares.items() if share])
 
 
@@ -159,7 +159,7 @@ def count(name: str, label: str, holds: Callable[[Verdict], bool], **keys: Any) 
             size += len(cases)
             if share != best:
                 against += [case.id for case in cases]
-        hits = _exact(counted)
+        hits = rounded(counted)
         if keys["unit"] is not Unit.RATE:
             return Measure(hits, hits, size, against)
         return Measure(hits / size, hits, size, against) if size else None
@@ -204,7 +204,7 @@ def percentile(samples: Sequence[float], rank: int) -> float:
     return sorted(samples)[math.ceil(rank * len(samples) / 100) - 1]
 
 
-def _exact(count: float) -> float:
+def rounded(count: float) -> float:
     """Undo the rounding of thirds and tenths, so that a whole count is an integer."""
     count = round(count, 6)
     return int(count) if count == int(count) else count
@@ -230,7 +230,7 @@ def shared_metrics(spec: Spec) -> Iterator[Metric]:
     yield _used("calls_per_case", "calls a case", lambda usage, router: usage.calls)
     yield _used("input_tokens_per_case", "tokens in", lambda usage, router: usage.input_tokens)
     yield _used("output_tokens_per_case", "tokens out", lambda usage, router: usage.output_tokens)
-    yield _used("tokens_per_case", "tokens", lambda usage, router: _weighed(usage, 1, 1))
+    yield _used("tokens_per_case", "tokens", lambda usage, router: _weighed(usage, 1, 1, 1))
     if spec.prices:
         yield _used("cost_per_case", "cost of a case", partial(_cost, spec.prices))
     if spec.replay:
@@ -292,23 +292,22 @@ def _why_untimed(results: Results) -> str | None:
     return None
 
 
-def total_usage(results: Results) -> Usage | None:
-    """Of the samples that did not error. None unless every answer tells its own."""
-    if not results.replies or any(reply.answer.usage is None for reply in results.replies):
-        return None
-    return Usage.total(Usage.read(reply.answer.usage or {}) for reply in results.replies)
+def usages(results: Results) -> list[Usage]:
+    """Of the samples that did not error. It is empty unless every answer tells its own."""
+    if any(reply.answer.usage is None for reply in results.replies):
+        return []
+    return [Usage.read(reply.answer.usage or {}) for reply in results.replies]
 
 
 def _used(name: str, label: str, amount: Callable[[Usage, str], float | None]) -> Metric:
     """What one sample of one case uses, on average."""
 
     def compute(results: Results) -> Measure | None:
-        usage = total_usage(results)
-        total = None if usage is None else amount(usage, results.router)
-        if total is None:
+        amounts: list[Any] = [amount(usage, results.router) for usage in usages(results)]
+        if not amounts or None in amounts:
             return None
         answered = [sum(not verdict.errored for verdict in case) for case in results.verdicts]
-        return Measure(total / sum(answered), 0, sum(map(bool, answered)))
+        return Measure(math.fsum(amounts) / sum(answered), 0, sum(map(bool, answered)))
 
     def why_unknown(results: Results) -> str | None:
         if compute(results) is None:
@@ -325,10 +324,12 @@ def _cost(prices: Mapping[str, Price], usage: Usage, router: str) -> float | Non
     price = prices.get(fixture_of(router))
     if price is None:
         return None
-    return _weighed(usage, price.input * _PER_MILLION, price.output * _PER_MILLION)
+    cached = price.input if price.cached is None else price.cached
+    return _weighed(usage, price.input * _PER_MILLION, cached * _PER_MILLION, price.output * _PER_MILLION)
 
 
-def _weighed(usage: Usage, of_input: float, of_output: float) -> float | None:
+def _weighed(usage: Usage, of_input: float, of_cached: float, of_output: float) -> float | None:
     if usage.input_tokens is None or usage.output_tokens is None:
         return None
-    return usage.input_tokens * of_input + usage.output_tokens * of_output
+    cached = min(usage.cached_tokens or 0, usage.input_tokens)
+    return (usage.input_tokens - cached) * of_input + cached * of_cached + usage.output_tokens * of_output

@@ -89,6 +89,8 @@ class Price(Model):
 
     input: NonNegativeFloat
     output: NonNegativeFloat
+    cached: NonNegativeFloat | None = None
+    """For input tokens that were read from the cache. By default they cost as much as the others."""
 
 
 class MetricReference(Model):

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 from typing import NamedTuple
 
 from ..core.answers import Usage
-from ..core.metrics import percentile, total_usage
+from ..core.metrics import percentile, usages
 from ..core.spec import fixture_of
 from ..ratchet.side import Side
 
@@ -69,28 +69,32 @@ class Cost(NamedTuple):
     cached_share: float | None = None
     per_1000_turns: float | None = None
     per_1000_right: float | None = None
+    at_most: bool = False
+    """Whether cached tokens were priced in full, for want of a price of their own."""
 
 
 def cost(run: Side) -> Cost | None:
     """None for a router that has no price and reports no use of a model."""
     suite, results = run.suite, run.results
     reported = (reply.answer.usage for reply in results.replies if reply.answer.usage is not None)
-    if fixture_of(run.router) not in suite.spec.prices and not any(Usage.read(usage).calls for usage in reported):
+    price = suite.spec.prices.get(fixture_of(run.router))
+    if price is None and not any(Usage.read(usage).calls for usage in reported):
         return None
-    total = total_usage(results)
-    if total is None:
+    used = usages(results)
+    if not used:
         return Cost()
 
     verdicts = [verdict for case in results.verdicts for verdict in case if not verdict.errored]
-    calls, sent, received, cached = (None if figure is None else figure / len(verdicts) for figure in total)
+    calls, sent, received, cached = (None if figure is None else figure / len(verdicts) for figure in Usage.total(used))
     spent = Cost(calls, sent, received)
     if sent and cached is not None:
         spent = spent._replace(cached_share=cached / sent)
 
-    each = suite.metrics["cost_per_case"].compute(results) if suite.spec.prices else None
-    if each is None:
+    each = suite.metrics["cost_per_case"].compute(results) if price else None
+    if price is None or each is None:
         return spent
-    spent = spent._replace(per_1000_turns=each.value * 1000)
+    at_most = price.cached is None and any(usage.cached_tokens for usage in used)
+    spent = spent._replace(per_1000_turns=each.value * 1000, at_most=at_most)
     right = sum(map(suite.is_right, verdicts))
     if right:
         spent = spent._replace(per_1000_right=each.value * 1000 * len(verdicts) / right)

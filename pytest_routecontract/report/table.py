@@ -122,19 +122,17 @@ class _Rows:
             yield self.row(f"stage {name}", [stage and (_stage(stage), stage.cases) for stage in found])
 
     def costs(self) -> Iterator[Row]:
-        def row(label: str, figure: Callable[[Cost], float | None], show: Callable[[float], str]) -> Row:
-            values = [router.cost and figure(router.cost) for router in self.routers]
-            texts = ["unknown" if value is None else show(value) for value in values]
-            return self.row(label, [one.cost and (text, ()) for one, text in zip(self.routers, texts, strict=True)])
+        def row(label: str, figure: str, show: Callable[[float], str]) -> Row:
+            return self.row(label, [one.cost and (_spent(one.cost, figure, show), ()) for one in self.routers])
 
-        yield row("calls a case", lambda spent: spent.calls, lambda calls: f"{calls:.3g}")
-        yield row("tokens in", lambda spent: spent.input_tokens, _tokens)
+        yield row("calls a case", "calls", lambda calls: f"{calls:.3g}")
+        yield row("tokens in", "input_tokens", _tokens)
         if any(router.cost and router.cost.cached_share is not None for router in self.routers):
-            yield row("cached", lambda spent: spent.cached_share, percent)._replace(nested=True)
-        yield row("tokens out", lambda spent: spent.output_tokens, _tokens)
+            yield row("cached", "cached_share", percent)._replace(nested=True)
+        yield row("tokens out", "output_tokens", _tokens)
         if self.suite.spec.prices:
-            yield row("cost of 1,000 cases", lambda spent: spent.per_1000_turns, _money)
-            yield row("cost of 1,000 right", lambda spent: spent.per_1000_right, _money)
+            yield row("cost of 1,000 cases", "per_1000_turns", _money)
+            yield row("cost of 1,000 right", "per_1000_right", _money)
 
     def confusions(self) -> Iterator[Row]:
         most = _MANY_CONFUSIONS if self.whole else _FEW_CONFUSIONS
@@ -159,6 +157,13 @@ def _stage(stage: Stage) -> str:
 
 def _confusion(pair: tuple[str, str], count: Measure) -> _Shown:
     return f"{clip(pair[0], 14)} → {clip(pair[1], 14)} ×{number(count.hits)}", count.cases
+
+
+def _spent(spent: Cost, figure: str, show: Callable[[float], str]) -> str:
+    value = getattr(spent, figure)
+    if value is None:
+        return "unknown"
+    return f"at most {show(value)}" if spent.at_most and show is _money else show(value)
 
 
 def _tokens(tokens: float) -> str:
