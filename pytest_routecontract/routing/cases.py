@@ -1,11 +1,12 @@
 """What a routing suite's file says: its keys, and its labelled cases."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, NonNegativeInt, PositiveInt, StringConstraints, model_validator
 
 from ..core.cases import Case, Facet, Model, Name, Several
+from ..core.errors import Place
 from ..core.spec import Heldout, Spec
 
 ENOUGH_CASES = 5
@@ -43,6 +44,16 @@ class RoutingSpec(Spec):
     variants: Several[Name] = ()
     episode: Episode | None = None
     request: RequestShape | None = None
+
+
+class Guard(NamedTuple):
+    """A label or a tool, as a key such as `mutating` or `forbidden` names it."""
+
+    key: str
+    name: str
+    place: Place
+    has_own_tools: bool
+    """Whether each case that it applies to has `tools`."""
 
 
 class Message(Model):

@@ -20,7 +20,7 @@ from ..running.read_answer import as_decision, stop_if_agents_result
 from ..sources.files import Reference, Source
 from ..suites.seeds import SeedIndex
 from .calls import ANY_OTHER, Expected, Pair, RightAnswer, best_pairs, distance, titles, without_extras
-from .cases import Action, Alternative, RoutingCase, RoutingSpec
+from .cases import Action, Alternative, Guard, RoutingCase, RoutingSpec
 from .matchers import Matching, any_value
 from .tools import OfferedToolbox, Toolbox
 
@@ -53,6 +53,7 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
     toolbox: Toolbox = field(default_factory=Toolbox)
     own_tools: Mapping[str, Toolbox] = field(default_factory=dict)
     """By id, for the cases that have `tools`."""
+    guards: Sequence[Guard] = ()
     _offered: dict[str, OfferedToolbox] = field(default_factory=dict)
     """Each list of tools that a request has offered, by its id."""
 
@@ -71,14 +72,17 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
         """The declared labels, or else all that the cases, their tools and the seeds use."""
         if self.declared_labels is not None:
             return list(self.declared_labels)
-        used = {seed.label for seed in self.seeds}
+        used = {*self.listed_labels, *(seed.label for seed in self.seeds)}
         for case in self.cases.values():
             used.update([case.intent] if case.sequence else case.expected_intents)
             if not self.in_steps:
                 used.update(case.forbidden)
-        for toolbox in self.own_tools.values():
-            used.update(toolbox.tools)
         return sorted(label for label in used if label is not None)
+
+    @cached_property
+    def listed_labels(self) -> frozenset[str]:
+        """Those that the suite declares, and the cases' own tools."""
+        return frozenset(self.declared_labels or ()).union(*(toolbox.tools for toolbox in self.own_tools.values()))
 
     @cached_property
     def expected_labels(self) -> frozenset[str]:
@@ -99,22 +103,14 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
         return frozenset([*self.spec.clarify_labels, *stops])
 
     @cached_property
-    def _tested_labels(self) -> frozenset[str]:
+    def tested_labels(self) -> frozenset[str]:
+        """The control labels, and those that any right answer has."""
         expected = {label for case in self.written.values() for label in case.expected_intents}
         return self.control_labels.union(expected, map(self.toolbox.name_of, expected))
 
     def without_a_case(self, labels: Iterable[str]) -> list[str]:
         """Those of these labels that no case expects."""
-        return [label for label in labels if label not in self._tested_labels]
-
-    def declared_intents(self, results: Results) -> list[str]:
-        """The labels and tools that the suite declares, or that the router's requests offered."""
-        labels = set(self.declared_labels or ())
-        executable = executable_in(results) if self._offered else ()
-        for toolbox in self.offered_in(results):
-            labels.update(toolbox.tools)
-            labels -= set(map(toolbox.name_of, executable))
-        return sorted(labels - self.control_labels)
+        return [label for label in labels if label not in self.tested_labels]
 
     def labels_for(self, case: RoutingCase | None) -> Collection[str] | None:
         """All that may be answered, if the suite says."""
@@ -161,6 +157,11 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
             return []
         toolboxes = [self.offered_to(cast(Decision, reply.answer)) for reply in results.replies]
         return [toolbox for toolbox in dict.fromkeys(toolboxes) if toolbox is not None]
+
+    def is_whole(self, results: Results) -> bool:
+        """After a hand-off a request has other tools, so only a whole run shows that one is never offered."""
+        has_errors = any(verdict.errored for verdicts in results.verdicts for verdict in verdicts)
+        return len(results.cases) == len(self.written) and not has_errors
 
     # What is expected
 

@@ -65,15 +65,9 @@ def _no_answer_passes(cases: list[RoutingCase], suite: Expectations) -> bool:
 
 def _tools_without_a_case(suite: Expectations) -> Iterator[Lint]:
     """These are not among the suite's notes, since a run reports them as unguarded."""
-    if suite.registry is not None:
-        untested = suite.without_a_case(suite.declared_labels or ())
-        if untested:
-            yield Lint("note", False, f"{Place(suite.path)}: registered, but no case expects it: {listing(untested)}")
-        return
-    untested = suite.without_a_case(suite.toolbox.tools)
+    untested = suite.without_a_case(suite.labels if suite.registry else suite.toolbox.tools)
     if untested:
-        place = suite.toolbox.places[untested[0]]
-        yield Lint("note", False, f"{place}: in `tools`, but no case expects it: {listing(untested)}")
+        yield Lint("note", False, f"{Place(suite.path)}: declared, but no case expects it: {listing(untested)}")
 
 
 def _thin_intents(suite: Expectations) -> Iterator[Lint]:

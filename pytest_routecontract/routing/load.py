@@ -1,19 +1,18 @@
 """Loading what only a routing suite has, and checking that its keys and labels agree with each other."""
 
-import re
-from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Mapping, Sequence
 from pathlib import Path
 from typing import Any
 
 from ..core.cases import Seed
-from ..core.errors import InputError, Place, Where, misspelt, nearest, suggest
-from ..core.folding import unspaced
+from ..core.errors import InputError, Place, Where, suggest
 from ..sources.untyped import as_typed, is_null
 from ..suites.labels import Declared, read_labels
 from ..suites.load import ParsedSuite, check_fixture_name
 from ..suites.seeds import find_seed_files, read_seeds
-from .cases import ANY_INTENT, RequestShape, RoutingCase, RoutingSpec
+from .cases import RequestShape, RoutingCase, RoutingSpec
+from .guards import check_declared_guards, read_guards
+from .labels import check_spelling, lookalikes
 from .matchers import REQUEST_MATCHING
 from .suite import RoutingSuite
 from .tools import Toolbox
@@ -24,10 +23,10 @@ SUITE_CLASS = RoutingSuite
 def load(file: ParsedSuite) -> RoutingSuite:
     document, where = file.document, file.where
     spec = file.read_spec(RoutingSpec, RoutingSuite.file_keys)
-    declared = Declared({}, None)
+    listed = Declared({}, None)
     if not is_null(document.get("labels")):
-        declared = read_labels(document["labels"], where("labels"))
-    cases, places = file.read_cases(RoutingCase, declared.labels)
+        listed = read_labels(document["labels"], where("labels"))
+    cases, places = file.read_cases(RoutingCase, listed.labels)
 
     seed_files = find_seed_files(document["seeds"], where("seeds")) if "seeds" in document else []
     if "heldout" in document and not (seed_files or spec.sealed):
@@ -40,13 +39,13 @@ def load(file: ParsedSuite) -> RoutingSuite:
     for error in toolbox.invalid_schemas():
         raise error
     tool_places = {name: toolbox.places[name] for name in toolbox.tools}
-    declared = Declared(tool_places | declared.labels, declared.registry or toolbox.registry)
+    declared = Declared(tool_places | listed.labels, listed.registry or toolbox.registry)
 
     def seeds() -> Sequence[Seed]:
-        known = declared.labels | _labels_of_cases(suite)
+        known = declared.labels | used
         found = read_seeds(seed_files, known, suite.notes, suite.details, declared.labels)
         first_places = {seed.label: seed.place for seed in reversed(found) if seed.label is not None}
-        _check_spelling([*known.items(), *first_places.items()], _distinct_labels(suite))
+        check_spelling(suite, [*known.items(), *first_places.items()])
         return found
 
     suite = RoutingSuite(
@@ -66,11 +65,16 @@ def load(file: ParsedSuite) -> RoutingSuite:
         read_seeds=seeds,
         toolbox=toolbox,
         own_tools=_own_toolboxes(file, cases, places),
+        guards=list(read_guards(spec, cases, places, where)),
     )
-    _check_labels(suite, declared.labels, where)
+    used = _labels_in_use(suite, where)
+    check_spelling(suite, [*declared.labels.items(), *used.items()])
     _check_keys(suite, where)
     for case in cases.values():
         _check_case(suite, case)
+    check_declared_guards(suite, listed.labels)
+    if not declared.labels:
+        suite.notes.extend(lookalikes(suite, used))
     if spec.variants:
         from ..tuning.variants import with_variants
 
@@ -141,11 +145,13 @@ def _check_keys(suite: RoutingSuite, where: Where) -> None:
 
 def _check_case(suite: RoutingSuite, case: RoutingCase) -> None:
     place = suite.places[case.id]
-    if case.tools is not None:
+    # A registry may lose a label at any time. Then its cases are errors, and the rest of the suite still runs.
+    if case.tools is not None or suite.registry is None:
         for label in case.expected_intents:
             if not suite.allows(label, case):
-                hint = suggest(label, suite.toolbox_of(case).tools)
-                raise InputError(place, f"the case expects {label!r}, which is not in its `tools`. {hint}")
+                key = "`tools`" if suite.toolbox_of(case).tools or case.tools is not None else "`labels`"
+                hint = suggest(label, suite.labels_for(case) or ())
+                raise InputError(place, f"the label {label!r} is not in {key}. {hint}")
 
     if not suite.in_steps:
         _check_single_step(suite, case, place)
@@ -170,143 +176,14 @@ def _check_single_step(suite: RoutingSuite, case: RoutingCase, place: Place) -> 
 # Labels
 
 
-def _labels_of_cases(suite: RoutingSuite) -> dict[str, Place]:
-    """Each label that a case names, with the first place that does."""
-    used: dict[str, Place] = {}
-    for case_id, case in suite.cases.items():
-        for label in (*case.expected_intents, *case.tolerated, *case.forbidden):
-            if label not in used:
-                used[label] = suite.places[case_id]
-    return used
-
-
-def _forbidden_labels(suite: RoutingSuite) -> dict[str, Place]:
-    """Of the cases that have no other answer. If such a label is misspelt, its case can never fail."""
-    labels: dict[str, Place] = {}
-    for case in suite.cases.values():
-        if case.only_forbids:
-            for label in case.forbidden:
-                labels.setdefault(label, suite.places[case.id])
-    return labels
-
-
-def _labels_of_keys(suite: RoutingSuite, where: Where) -> dict[str, Place]:
+def _labels_in_use(suite: RoutingSuite, where: Where) -> dict[str, Place]:
+    """Each label that a case or a key names, with the first place that does."""
     spec = suite.spec
-    labels = _with_places(spec.mutating, where, "mutating")
-    if spec.request:
-        for label in spec.request.by_intent:
-            if label != ANY_INTENT:
-                labels[label] = where("request", "by_intent", label)
-    return labels
-
-
-def _labels_of_extra_calls(suite: RoutingSuite, where: Where) -> dict[str, Place]:
-    labels = _with_places(suite.spec.extra_calls, where, "extra_calls")
-    for case_id, case in suite.cases.items():
-        for label in case.extra_calls or ():
-            labels.setdefault(label, suite.places[case_id])
-    return {label: place for label, place in labels.items() if label not in ("fail", "ignore")}
-
-
-def _with_places(labels: Iterable[str], where: Where, *keys: str) -> dict[str, Place]:
-    return {label: where(*keys, index) for index, label in enumerate(labels)}
-
-
-def _distinct_labels(suite: RoutingSuite) -> set[str]:
-    """Those that are declared, and so are meant as they are spelt."""
-    labels = set(suite.declared_labels or ())
-    for toolbox in suite.own_tools.values():
-        labels.update(toolbox.tools)
-    return labels
-
-
-def _check_spelling(labels: Iterable[tuple[str, Place]], distinct: Collection[str]) -> None:
-    """Refuse labels that only case or spacing tells apart, which would be scored as two classes."""
-    first: dict[str, tuple[str, Place]] = {}
-    for label, place in labels:
-        other, other_place = first.setdefault(unspaced(label), (label, place))
-        if other != label and not (label in distinct and other in distinct):
-            problem = f"the label {label!r} differs only in case or spacing from {other!r} at {other_place}"
-            raise InputError(place, f"{problem}. Spell them alike")
-
-
-def _check_labels(suite: RoutingSuite, declared: Mapping[str, Place], where: Where) -> None:
-    """Raise on a label that is wrong, and add a note on those that may be."""
-    spec = suite.spec
-    used, keyed, extra = _labels_of_cases(suite), _labels_of_keys(suite, where), _labels_of_extra_calls(suite, where)
-    control = _with_places(spec.clarify_labels, where, "clarify_labels")
-    control |= _with_places(spec.episode.stop if spec.episode else (), where, "episode", "stop")
-    distinct = _distinct_labels(suite)
-    _check_spelling([*declared.items(), *used.items(), *control.items(), *keyed.items(), *extra.items()], distinct)
-
-    # A registry may lose a label at any time. Then its cases are errors, and the rest of the suite still runs.
-    must_be_declared = _forbidden_labels(suite) if suite.registry else keyed | used
-    for label, place in (must_be_declared | extra).items():
-        if label not in distinct and not suite.allows(label):
-            key = "tools" if suite.toolbox.tools else "labels"
-            raise InputError(place, f"the label {label!r} is not in `{key}`. {suggest(label, declared)}")
-    suite.notes.extend(_built_in_tools_among(keyed | used, suite))
-    if declared and not suite.registry:
-        return
-
-    known = {*distinct, *used, *control, *extra}
-    for label, place in keyed.items():
-        if label not in known:
-            suite.notes.append(_stray(label, place, known, suite))
-    if not declared:
-        suite.notes.extend(_lookalikes(suite, used, {*control, *keyed, *distinct}))
-
-
-def _built_in_tools_among(labels: Mapping[str, Place], suite: RoutingSuite) -> Iterator[str]:
-    """`mutating: [shell]` does not catch a call that is named `shell_call`."""
-    called = {suite.toolbox.name_of(label) for label in labels if label not in suite.toolbox.tools}
-    for name, tool in suite.toolbox.tools.items():
-        if tool.kind == "built-in" and name in labels and name not in called:
-            problem = f"{name!r} is a built-in tool, and most APIs name its calls by their type"
-            yield f"{labels[name]}: {problem}. Write the name of the call, such as `shell_call` or `web_search_call`"
-
-
-def _stray(label: str, place: Place, known: set[str], suite: RoutingSuite) -> str:
-    """A misspelt label in `mutating` would turn off the check that it stands for."""
-    problem = f"no case has the label {label!r}"
-    if label in suite.spec.mutating:
-        problem += ", which `mutating` lists. If it is misspelt, a wrong call of the real one is not `destructive`"
-    near = misspelt(label, known)
-    if near and all(seed.label != label for seed in suite.seeds):
-        raise InputError(place, f"{problem}. Did you mean {near!r}? If not, list it in `labels`")
-    near = nearest(label, known - set(suite.spec.mutating))
-    if near:
-        problem += f". Did you mean {near!r}?"
-    return f"{place}: {problem}"
-
-
-_RARE = 2
-_LONGEST_NAME = 100
-# Labels that differ only in these are meant to: floor_1 and floor_2, plan_a and plan_b, get_alarm and set_alarm.
-_VARYING = re.compile(r"\d+|(?<![^\W_])[^\W_](?![^\W_])|[gs]et", re.IGNORECASE)
-
-
-def _lookalikes(suite: RoutingSuite, used: Mapping[str, Place], meant: set[str]) -> Iterator[str]:
-    """A rare label that is one slip from a commoner or an earlier one, and that no key or seed bears out."""
-    counts = Counter(case.intent for case in suite.cases.values())
-    commonest_first = sorted(used, key=lambda label: -counts[label])
-    # Two labels that are one slip apart are the same once each has lost a letter or none, so few need comparing.
-    by_remnant: dict[str, list[str]] = defaultdict(list)
-    for label in commonest_first:
-        if not 2 < len(label) <= _LONGEST_NAME:
-            continue
-        remnants = {label[:index] + label[index + 1 :] for index in range(len(label) + 1)}
-        if counts[label] <= _RARE and label not in meant:
-            others = {other for remnant in remnants for other in by_remnant.get(remnant, ())}
-            near = misspelt(label, [other for other in others if _may_be_a_slip(label, other, counts)])
-            if near and all(seed.label != label for seed in suite.seeds):
-                yield f"{used[label]}: the label {label!r} is rare. Did you mean {near!r}? If not, list it in `labels`"
-        for remnant in remnants:
-            by_remnant[remnant].append(label)
-
-
-def _may_be_a_slip(label: str, other: str, counts: Mapping[str | None, int]) -> bool:
-    # Of `time` and `timer`, neither is the likelier slip unless it is the rarer.
-    if counts[other] == counts[label] and (label in other or other in label):
-        return False
-    return _VARYING.sub("", other) != _VARYING.sub("", label)
+    found = [(label, suite.places[case.id]) for case in suite.cases.values() for label in case.expected_intents]
+    found += [(label, where("clarify_labels")) for label in spec.clarify_labels]
+    found += [(label, where("episode", "stop")) for label in (spec.episode.stop if spec.episode else ())]
+    found += [(guard.name, guard.place) for guard in suite.guards]
+    places: dict[str, Place] = {}
+    for label, place in found:
+        places.setdefault(label, place)
+    return places

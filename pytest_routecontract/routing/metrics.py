@@ -1,16 +1,30 @@
 """The metrics of a routing suite, and what its cases leave unguarded."""
 
-from collections import defaultdict
+from collections import Counter, defaultdict
 from collections.abc import Iterator, Mapping, Sequence
 from dataclasses import replace
 from functools import partial
-from typing import Any, cast
+from typing import Any, NamedTuple, cast
 
 from ..core.checks import CLARIFY, Verdict, calls_in
-from ..core.metrics import Measure, Metric, Results, Unit, always, count, fails, fallbacks, if_any, never, rate, tally
+from ..core.metrics import (
+    Measure,
+    Metric,
+    Results,
+    Unit,
+    always,
+    count,
+    fails,
+    fallbacks,
+    if_any,
+    never,
+    rate,
+    rounded,
+    tally,
+)
 from ..core.observations import Observation
 from .cases import RoutingCase
-from .expectations import Expectations
+from .expectations import Expectations, executable_in
 
 
 def routing_metrics(suite: Expectations) -> Iterator[Metric]:
@@ -157,54 +171,41 @@ def _why_no_stages(results: Results) -> str | None:
 # Precision
 
 
-class _Calls:
-    """The calls of a tool. One in some of a case's samples counts by their share."""
+class _Use(NamedTuple):
+    """A tool that a case called, in this share of its samples."""
 
-    def __init__(self) -> None:
-        self.made = self.expected = 0.0
-        self.count = 0
-        self.unexpected_in: dict[str, None] = {}
-
-    def add(self, case_id: str, share: float, is_expected: bool) -> None:
-        self.count += 1
-        self.made += share
-        if is_expected:
-            self.expected += share
-        else:
-            self.unexpected_in[case_id] = None
-
-    def precision(self) -> Measure:
-        value = self.expected / self.made
-        hits = round(value * self.count, 6)
-        return Measure(value, int(hits) if hits.is_integer() else hits, self.count, tuple(self.unexpected_in))
+    tool: str
+    case: str
+    share: float
+    is_expected: bool
 
 
-def _calls_made(suite: Expectations, results: Results) -> Iterator[tuple[str, str, float, bool]]:
-    """For each tool that a case called: the tool, the case's id, the share of its samples, and if it was expected."""
+def _uses(suite: Expectations, results: Results) -> Iterator[_Use]:
     for case, verdicts in _each_case(results):
-        shares: dict[str, float] = {}
-        for verdict in verdicts:
-            for label in set(calls_in(verdict.label)):
-                shares[label] = shares.get(label, 0) + 1 / len(verdicts)
+        times = Counter(tool for verdict in verdicts for tool in set(calls_in(verdict.label)))
         expected = suite.expected_at_once(case)
-        for label, share in shares.items():
+        for tool, number in times.items():
             # A case that only forbids says nothing of the other tools.
-            if not case.only_forbids or label in case.forbidden:
-                yield label, case.id, share, label in expected
+            if not case.only_forbids or tool in case.forbidden:
+                yield _Use(tool, case.id, number / len(verdicts), tool in expected)
+
+
+def _precision_of(uses: Sequence[_Use]) -> Measure:
+    value = sum(use.share for use in uses if use.is_expected) / sum(use.share for use in uses)
+    unexpected = dict.fromkeys(use.case for use in uses if not use.is_expected)
+    return Measure(value, rounded(value * len(uses)), len(uses), tuple(unexpected))
 
 
 def precision_by_label(suite: Expectations, results: Results) -> dict[str, Measure]:
-    calls: dict[str, _Calls] = defaultdict(_Calls)
-    for label, case_id, share, is_expected in _calls_made(suite, results):
-        calls[label].add(case_id, share, is_expected)
-    return {label: calls[label].precision() for label in sorted(calls)}
+    uses = defaultdict(list)
+    for use in _uses(suite, results):
+        uses[use.tool].append(use)
+    return {tool: _precision_of(uses[tool]) for tool in sorted(uses)}
 
 
 def _precision(suite: Expectations, results: Results) -> Measure | None:
-    calls = _Calls()
-    for _, case_id, share, is_expected in _calls_made(suite, results):
-        calls.add(case_id, share, is_expected)
-    return calls.precision() if calls.count else None
+    uses = list(_uses(suite, results))
+    return _precision_of(uses) if uses else None
 
 
 # What no case guards
@@ -222,10 +223,13 @@ def _unguarded_by_label(suite: Expectations, results: Results) -> dict[str, Meas
             guarded.update(calls_in(verdict.label))
         guarded.update(step.intent for step in case.sequence)
 
-    for toolbox in (suite.toolbox, *suite.offered_in(results)):
+    offers, declared = suite.offered_in(results), set(suite.listed_labels)
+    for toolbox in (suite.toolbox, *offers):
         guarded |= {toolbox.name_of(label) for label in guarded if label}
-    of_single_cases = {name for toolbox in suite.own_tools.values() for name in toolbox.tools}
-    labels = sorted({*suite.declared_intents(results), *suite.expected_labels, *of_single_cases})
+    executable = executable_in(results) if offers else ()
+    for toolbox in offers:
+        declared = declared.union(toolbox.tools).difference(map(toolbox.name_of, executable))
+    labels = sorted((declared - suite.control_labels) | suite.expected_labels)
     return {label: Measure(0, 0, 1) if label in guarded else Measure(1, 1, 1) for label in labels}
 
 

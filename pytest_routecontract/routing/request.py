@@ -51,7 +51,7 @@ def judge_requests(suite: Expectations, results: Results, everyone: Sequence[Res
     requests = _count_requests(sent)
     if not requests:
         if not any(_count_requests(_sent(other)) for other in everyone):
-            whole = {fixture_of(other.router) for other in everyone if len(other.cases) == len(suite.written)}
+            whole = {fixture_of(other.router) for other in everyone if len(other.observations) == len(suite.written)}
             problem = "no answer had a `request`. Have the router return Decision(..., request=body)"
             yield result._replace(status="failed" if whole == set(suite.routers) else "skipped", summary=problem)
         return

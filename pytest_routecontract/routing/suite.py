@@ -10,7 +10,7 @@ from ..core.errors import OwnCodeError
 from ..core.metrics import Metric, Results
 from ..core.observations import Observation
 from ..core.suite import CallRouter
-from . import checks, describe, episodes, heldout, metrics, offered, ranking, request, robustness
+from . import checks, describe, episodes, guards, heldout, metrics, offered, ranking, request, robustness
 from .cases import RoutingCase
 from .expectations import Expectations
 
@@ -72,8 +72,7 @@ class RoutingSuite(Expectations):
             yield from toolbox.not_checked().values()
         if offers and self.toolbox.tools:
             yield offered.judge_offered_tools(self, results)
-        elif offers:
-            yield from offered.names_not_offered(self, results)
+        yield from guards.judge_guards(self, results.router, everyone)
         if self.spec.request is not None:
             yield from request.judge_requests(self, results, everyone)
 

@@ -137,7 +137,7 @@ def test_a_known_miss_may_find_its_missing_call_but_not_lose_another(project):
         ("cases: [{text: a, intent: b, slots: {x: {$one_of: [1]}}}]", "*:1: in `slots`, there is no matcher*"),
         ("cases: [{text: a, intent: b, calls: [c]}]", "*`calls` beside `intent`*"),
         ("cases: [{text: a, intent: b, alternatives: [{slots: {}}]}]", "*an alternative has no right answer*"),
-        ("cases: [{text: a, calls: [b], tools: [{name: c}]}]", "*expects 'b', which is not in its `tools`*"),
+        ("cases: [{text: a, calls: [b], tools: [{name: c}]}]", "*the label 'b' is not in `tools`. Choose from: c*"),
         ("tools: [{name: c}]\ncases: [{text: a, calls: [b]}]", "*:2: the label 'b' is not in `tools`*"),
         ("tools: [{title: c}]\ncases: [{text: a, calls: []}]", "*:1: in `tools`, a tool has no `name`*"),
         ("tools: [{name: c, parameters: {type: dict}}]\ncases: [{text: a, calls: []}]", "*no JSON Schema: at $.type*"),

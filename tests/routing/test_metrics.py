@@ -88,21 +88,6 @@ def test_offered_tools_serve_invalid_schema_and_unguarded_and_are_stored_once(pr
     assert "no earlier observation lists" in project.command("score", "part.jsonl")[1]
 
 
-def test_names_that_no_request_of_a_whole_run_offers_bring_a_warning(project):
-    cases = [*CASES[:2], CASES[3], {"id": "joke", "text": "joke", "intent": "none"}]
-    project.suite(cases, mutating=["purge_all", "pay"])
-    offer(project, TOOLS)
-    after_hand_off = {"intent": "news", "offered_tools": [TOOLS[1], {"name": "pay"}]}
-    project.answer(**json.loads((project.path / "router.json").read_text()) | {"news": after_hand_off})
-    result = project.run("--route-update", "-v")
-    assert result.ret == 0
-    output = " ".join(result.stdout.str().split())
-    assert "'purge_all', which is none of the offered tools, so it guards nothing. Did you mean 'purge'?" in output
-    assert "a case expects 'none', which is none of the offered tools. Did you mean '(none)'?" in output
-    assert output.count("none of the offered") == 2
-    project.run("-k", "cats").stdout.no_fnmatch_line("*none of the offered*")
-
-
 def test_a_hosted_servers_token_is_not_stored(project):
     project.suite(CASES)
     offer(project, [*TOOLS, {"type": "mcp", "server_label": "wiki", "headers": {"X-Team": "hunter2"}}])

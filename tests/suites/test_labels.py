@@ -30,11 +30,10 @@ CASES = "cases:\n- {text: a, intent: act}\n- {text: b, intent: query}\n"
         (
             "- {text: c, intent: act, tolerated: x}\nlabels: [act, query]",
             {},
-            "s.routing.yaml:4: the label 'x' is not in",
+            "s.routing.yaml:4: `tolerated` has 'x'",
         ),
-        ("labels: [act, query]\nmutating: [x]", {}, "s.routing.yaml:5: the label 'x' is not in"),
-        ("labels: [act, query]\nrequest: {by_intent: {x: {a: 1}}}", {}, "s.routing.yaml:5: the label 'x' is not in"),
-        ("mutating: [atc]", {}, "s.routing.yaml:4: no case has the label 'atc', which `mutating` lists."),
+        ("labels: [act, query]\nmutating: [x]", {}, "s.routing.yaml:5: `mutating` has 'x'"),
+        ("labels: [act, query]\nrequest: {by_intent: {x: {a: 1}}}", {}, "s.routing.yaml:5: `by_intent` has 'x'"),
         ("labels: []", {}, "s.routing.yaml:4: there are no labels"),
         ("labels: r.json", {"r.json": '{"version": 1, "tools": []}'}, "r.json:1: cannot tell which of version, tools"),
         ("labels: r.json", {"r.json": '[{"name": "act"}]'}, "r.json:1: this is no label. Give `labels` a `field:`"),
@@ -66,6 +65,7 @@ def test_clarify_and_stop_labels_count_as_declared(load):
         ("timer timer time", "labels: [time, timer]", None),
         ("timer timer time", "seeds: time.txt", None),
         ("timer timer time", "mutating: time", None),
+        ("timer", "mutating: tiemr", ("tiemr", "timer")),
         ("timer time " * 3, "", None),
         ("floor_1 floor_2 plan_a plan_b GetAlarm SetAlarm on no time timer", "", None),
     ],
@@ -75,15 +75,6 @@ def test_a_label_that_looks_misspelt_is_noted(load, labels, keys, noted):
     notes = load(f"cases: c.csv\n{keys}", {"c.csv": table, "time.txt": "x"}).notes
     message = "the label {!r} is rare. Did you mean {!r}? If not, list it in `labels`"
     assert [note.partition(": ")[2] for note in notes] == ([message.format(*noted)] if noted else [])
-
-
-def test_a_mutating_label_that_no_case_has(load):
-    [note] = load(CASES + "mutating: [wipe]").notes
-    assert note.startswith("s.routing.yaml:4: no case has the label 'wipe', which `mutating` lists.")
-    assert note.endswith("is not `destructive`")
-    [note] = load("cases: [{text: a, intent: delete_account}]\nmutating: [remove_account]").notes
-    assert note.endswith("Did you mean 'delete_account'?")
-    assert len(load(CASES + "mutating: [acts]\nseeds: acts.txt", {"acts.txt": "x"}).notes) == 1
 
 
 @pytest.mark.parametrize(

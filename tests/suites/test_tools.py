@@ -93,7 +93,8 @@ def test_a_call_of_a_built_in_tool_goes_by_its_type(load):
     suite = load("tools: [{type: web_search_preview}]", case="{id: a, text: x, intent: web_search_call}")
     assert [failed(suite, "web_search_call"), failed(suite, "shell_call")] == ["", "invalid"]
     assert not suite.notes
-    assert "such as `shell_call`" in load("tools: [{type: shell}]\nmutating: [shell]").notes[0]
+    with pytest.raises(InputError, match="such as `shell_call`"):
+        load("tools: [{type: shell}]\nmutating: [shell]")
 
 
 APP = f'''

@@ -1,0 +1,101 @@
+"""A name in `mutating`, `forbidden`, `tolerated` or `extra_calls` must be a label or a tool, or it does nothing.
+
+Where the suite declares its labels or tools, that is checked when it is loaded. Otherwise a whole run tells them.
+"""
+
+from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+
+from ..core.checks import GateResult, calls_in
+from ..core.errors import InputError, Place, Where, suggest
+from ..core.metrics import Results
+from ..core.spec import fixture_of
+from .cases import ANY_INTENT, Guard, RoutingCase, RoutingSpec
+from .expectations import Expectations, executable_in
+from .labels import is_mistaken_for
+from .tools import Toolbox
+
+
+def read_guards(
+    spec: RoutingSpec, cases: Mapping[str, RoutingCase], places: Mapping[str, Place], where: Where
+) -> Iterator[Guard]:
+    def named(key: str, written: Sequence[str]) -> Iterable[str]:
+        return () if key == "extra_calls" and written in (("fail",), ("ignore",)) else written
+
+    have_tools = all(case.tools is not None for case in cases.values())
+    for key in ("mutating", "extra_calls"):
+        for index, name in enumerate(named(key, getattr(spec, key))):
+            yield Guard(key, name, where(key, index), have_tools)
+    for name in spec.request.by_intent if spec.request else ():
+        if name != ANY_INTENT:
+            yield Guard("by_intent", name, where("request", "by_intent", name), have_tools)
+    for case in cases.values():
+        for key in ("forbidden", "tolerated", "extra_calls"):
+            for label in named(key, getattr(case, key) or ()):
+                yield from (Guard(key, name, places[case.id], case.tools is not None) for name in calls_in(label))
+
+
+def check_declared_guards(suite: Expectations, labels: Collection[str]) -> None:
+    """`labels` are those of the key `labels`. If an expected label has left a registry, its cases say so."""
+    guards = [guard for guard in suite.guards if suite.declared_labels or guard.has_own_tools]
+    toolboxes = dict.fromkeys([suite.toolbox, *suite.own_tools.values()])
+    for guard, problem in _unknown(guards, {*labels, *suite.tested_labels}, toolboxes):
+        raise InputError(guard.place, problem)
+
+
+def judge_guards(suite: Expectations, router: str, everyone: Sequence[Results]) -> Iterator[GateResult]:
+    """A name may be that of any of the suite's routers, so it takes all their answers to tell."""
+    guards = [guard for guard in suite.guards if not suite.declared_labels and not guard.has_own_tools]
+    runs = [results for results in everyone if results.observations]
+    if (
+        not guards
+        or {fixture_of(run.router) for run in runs} != set(suite.routers)
+        or not all(map(suite.is_whole, runs))
+    ):
+        return
+
+    known = set(suite.control_labels)
+    for run in runs:
+        known.update(executable_in(run), (call.intent for call in suite.calls_made(run.replies)))
+    offers = [toolbox for run in runs for toolbox in suite.offered_in(run)]
+    if not offers:
+        known |= _other_labels_of_a_function(suite, guards, known, everyone)
+
+    problems = list(_unknown(guards, known, offers))
+    if problems:
+        first, *others = (f"{guard.place}: {problem}" for guard, problem in problems)
+        remedy = "If the router does have it, list all its labels in `labels`"
+        needs = [(run.router, case_id) for run in runs for case_id in suite.written]
+        vague = f"{problems[0][0].place}: a name in `{problems[0][0].key}` is no known label or tool. {remedy}"
+        yield GateResult("guards", router, "", "failed", f"{first} {remedy}", others, needs=needs, without_cases=vague)
+
+
+def _other_labels_of_a_function(
+    suite: Expectations, guards: Sequence[Guard], answered: set[str], everyone: Sequence[Results]
+) -> set[str]:
+    """Nothing lists them, so the cases, the seeds and the baseline stand in for a list."""
+    labels = {*answered, *suite.tested_labels}
+    for results in everyone:
+        for verdicts in results.related.values():
+            labels.update(label for verdict in verdicts for label in calls_in(verdict.label))
+    if any(guard.name not in labels for guard in guards):
+        labels.update(seed.label for seed in suite.seeds if seed.label)
+
+    # To forbid a label that no case expects is an ordinary use, so only `mutating` cannot bring in a label.
+    new = {guard.name for guard in guards if guard.key != "mutating"} - labels
+    return labels | {name for name in new if not any(is_mistaken_for(name, label) for label in labels)}
+
+
+def _unknown(guards: Iterable[Guard], labels: set[str], toolboxes: Collection[Toolbox]) -> Iterator[tuple[Guard, str]]:
+    """The first place of each name that is neither a label nor a tool, with a sentence on it."""
+    tools = {name: tool for toolbox in toolboxes for name, tool in toolbox.tools.items()}
+    known = labels | {name for name, tool in tools.items() if tool.kind != "built-in"}
+    seen = set(known)
+    for guard in guards:
+        if guard.name in seen:
+            continue
+        seen.add(guard.name)
+        if guard.name in tools:
+            yield guard, f"`{guard.key}` has the built-in tool {guard.name!r}. Name its call, such as `shell_call`."
+        elif not any(toolbox.has(guard.name) for toolbox in toolboxes):
+            problem = f"`{guard.key}` has {guard.name!r}, which is no known label or tool, so it does nothing"
+            yield guard, f"{problem}. {suggest(guard.name, known)}"
