@@ -16,7 +16,7 @@ from typing import Any, Literal, NamedTuple
 from .answers import Reply, Usage
 from .cases import Case
 from .checks import Verdict, every_case
-from .observations import Observation, Requests
+from .observations import Observation
 from .spec import Price, Spec, fixture_of
 
 
@@ -147,13 +147,11 @@ def count(name: str, label: str, holds: Callable[[Verdict], bool], **keys: Any) 
     applies = keys.get("applies", every_case)
 
     def compute(results: Results) -> Measure | None:
-        groups = results.by_verdicts
-        if applies is not every_case:
-            groups = {verdicts: list(filter(applies, cases)) for verdicts, cases in groups.items()}
         best = 1 if keys["better"] == "higher" else 0
         counted, size = 0.0, 0
         against: list[str] = []
-        for verdicts, cases in groups.items():
+        for verdicts, alike in results.by_verdicts.items():
+            cases = list(filter(applies, alike))
             share = sum(map(holds, verdicts)) / len(verdicts)
             counted += share * len(cases)
             size += len(cases)
@@ -254,16 +252,11 @@ def _retried(results: Results) -> Measure:
     return tally({samples[0].case: any(one.sample.retried for one in samples) for samples in results.observations})
 
 
-def total_requests(results: Results) -> Requests | None:
-    """None for a router that has no `replay`."""
-    counts = [one.sample.requests for one in chain(*results.observations, results.extra) if one.sample.requests]
-    return Requests.total(counts) if counts else None
-
-
 def _requests(which: str, **keys: Any) -> Metric:
     def compute(results: Results) -> Measure | None:
-        total = total_requests(results)
-        return total and Measure(getattr(total, which), 0, len(results.cases))
+        samples = [one.sample for one in chain(*results.observations, results.extra)]
+        counts = [getattr(sample.requests, which) for sample in samples if sample.requests]
+        return Measure(sum(counts), 0, len(results.cases)) if counts else None
 
     return Metric(f"requests_{which}", f"requests {which}", compute, unit=Unit.NUMBER, statistic=math.fsum, **keys)
 

@@ -61,16 +61,18 @@ class Message(Model):
     content: str
 
 
-class Action(Model):
-    """A call that a case expects. It may be written as its label alone."""
-
-    intent: Name
-    slots: dict[str, Any] = Field(default_factory=dict)
-
+class _Labelled(Model):
     @model_validator(mode="before")
     @classmethod
     def _from_label(cls, value: object) -> object:
         return {"intent": value} if isinstance(value, str) else value
+
+
+class Action(_Labelled):
+    """A call that a case expects. It may be written as its label alone."""
+
+    intent: Name
+    slots: dict[str, Any] = Field(default_factory=dict)
 
 
 class Step(Action):
@@ -80,18 +82,13 @@ class Step(Action):
     result: Any = None
 
 
-class Alternative(Model):
+class Alternative(_Labelled):
     """Another answer that is just as right. It may be written as its label alone."""
 
     intent: Name | None = None
     slots: dict[str, Any] = Field(default_factory=dict)
     calls: Several[Action] | None = None
     clarify: bool = False
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_label(cls, value: object) -> object:
-        return {"intent": value} if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _has_an_answer(self) -> "Alternative":
@@ -148,15 +145,16 @@ class RoutingCase(Case):
         return self, *self.alternatives
 
     @property
-    def expected_intents(self) -> list[str]:
+    def expected_actions(self) -> list[Action]:
         """Each that a right answer or a step of one has."""
-        intents = []
+        actions: list[Any] = []
         for answer in self.right_answers:
-            if answer.intent is not None:
-                intents.append(answer.intent)
-            if answer.calls:
-                intents += [call.intent for call in answer.calls]
-        return intents + [step.intent for step in self.sequence]
+            actions += [answer] if answer.intent else answer.calls or ()
+        return [*actions, *self.sequence]
+
+    @property
+    def expected_intents(self) -> list[str]:
+        return [action.intent for action in self.expected_actions]
 
     def inputs(self) -> dict[str, Any]:
         inputs: dict[str, Any] = {"text": self.text}

@@ -99,15 +99,13 @@ def invalid(suite: Expectations, case: RoutingCase, decision: Decision) -> Itera
     if decision.invalid is not None:
         yield decision.invalid
         return
-    labels, offered = suite.labels_for(case), suite.offered_to(decision)
-    if labels is None and offered is None:
-        return
+    offered = suite.offered_to(decision)
     for call in suite.calls_of(decision):
         if offered is not None and not offered.has(call.intent):
             yield f"{call.intent!r} is not one of the tools that were offered. {suggest(call.intent, offered.tools)}"
-        elif labels is not None and not suite.allows(call.intent, case):
+        elif not suite.allows(call.intent, case):
             whose = "the suite's labels" if case.tools is None else "the case's tools"
-            yield f"{call.intent!r} is not one of {whose}. {suggest(call.intent, labels)}"
+            yield f"{call.intent!r} is not one of {whose}. {suggest(call.intent, suite.labels_for(case) or ())}"
 
 
 def answered_by(suite: Expectations, case: RoutingCase, decision: Decision) -> Reasons:
@@ -163,8 +161,6 @@ def deferred_slots(suite: Expectations, case: RoutingCase, decision: Decision) -
 
 def schema(suite: Expectations, case: RoutingCase, decision: Decision) -> Iterator[Failure]:
     toolbox = suite.offered_to(decision) or suite.toolbox_of(case)
-    if not toolbox.tools:
-        return
     calls = suite.calls_of(decision)
     for call in calls:
         for name, how in toolbox.violations(call, decision.deferred):

@@ -10,7 +10,6 @@ from typing import Any, ClassVar, cast
 from ..core.answers import Call, Decision, OfferedTools, Reply
 from ..core.cases import Name, Seed, Several
 from ..core.checks import CLARIFY, INVALID, NO_CALL, calls_in, label_of_calls
-from ..core.english import listing
 from ..core.errors import Place, RouterError
 from ..core.metrics import Results
 from ..core.spec import McpServer
@@ -254,16 +253,10 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
         return answers
 
     def why_unanswerable(self, case: RoutingCase) -> str | None:
-        if self.registry is None:
-            return None
         for label in case.expected_intents:
             if not self.allows(label, case):
                 where = Place(self.registry) if isinstance(self.registry, Path) else self.registry
-                reason = f"the case expects {label!r}, which is not in {where}. Relabel the case, or delete it."
-                untested = sorted(set(self.labels) - self.expected_labels - self.control_labels)
-                if untested:  # one of them may be its new name
-                    reason += f" No case expects {listing(untested)}."
-                return reason
+                return f"the case expects {label!r}, which is not in {where}. Relabel the case, or delete it."
         return None
 
     # What was answered
@@ -368,8 +361,6 @@ def _answer_of_episode(suite: Expectations, case: RoutingCase, replies: Sequence
 
 def _first_action(suite: Expectations, case: RoutingCase, decisions: Sequence[Decision]) -> Decision:
     """The first reply that is more than a look-up which `extra_calls` allows."""
-    if not suite.extra_calls(case):
-        return decisions[0]
     expected = suite.expected_at_once(case)
     for decision in decisions:
         labels = [call.intent for call in suite.calls_of(decision)]

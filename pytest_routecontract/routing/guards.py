@@ -38,19 +38,16 @@ def check_declared_guards(suite: Expectations, labels: Collection[str]) -> None:
     """`labels` are those of the key `labels`. If an expected label has left a registry, its cases say so."""
     guards = [guard for guard in suite.guards if suite.declared_labels or guard.has_own_tools]
     toolboxes = dict.fromkeys([suite.toolbox, *suite.own_tools.values()])
-    for guard, problem in _unknown(guards, {*labels, *suite.tested_labels}, toolboxes):
-        raise InputError(guard.place, problem)
+    for error in _unknown(guards, {*labels, *suite.tested_labels}, toolboxes):
+        raise error
 
 
 def judge_guards(suite: Expectations, router: str, everyone: Sequence[Results]) -> Iterator[GateResult]:
     """A name may be that of any of the suite's routers, so it takes all their answers to tell."""
     guards = [guard for guard in suite.guards if not suite.declared_labels and not guard.has_own_tools]
     runs = [results for results in everyone if results.observations]
-    if (
-        not guards
-        or {fixture_of(run.router) for run in runs} != set(suite.routers)
-        or not all(map(suite.is_whole, runs))
-    ):
+    have_all_run = {fixture_of(run.router) for run in runs} == set(suite.routers)
+    if not (guards and have_all_run and all(map(suite.is_whole, runs))):
         return
 
     known = set(suite.control_labels)
@@ -60,13 +57,13 @@ def judge_guards(suite: Expectations, router: str, everyone: Sequence[Results]) 
     if not offers:
         known |= _other_labels_of_a_function(suite, guards, known, everyone)
 
-    problems = list(_unknown(guards, known, offers))
-    if problems:
-        first, *others = (f"{guard.place}: {problem}" for guard, problem in problems)
+    errors = _unknown(guards, known, offers)
+    if errors:
         remedy = "If the router does have it, list all its labels in `labels`"
         needs = [(run.router, case_id) for run in runs for case_id in suite.written]
-        vague = f"{problems[0][0].place}: a name in `{problems[0][0].key}` is no known label or tool. {remedy}"
-        yield GateResult("guards", router, "", "failed", f"{first} {remedy}", others, needs=needs, without_cases=vague)
+        result = GateResult("guards", router, "", "failed", f"{errors[0]} {remedy}", needs=needs)
+        vague = f"{errors[0].place}: a name here is no known label or tool. {remedy}"
+        yield result._replace(details=list(map(str, errors[1:])), without_cases=vague)
 
 
 def _other_labels_of_a_function(
@@ -85,17 +82,17 @@ def _other_labels_of_a_function(
     return labels | {name for name in new if not any(is_mistaken_for(name, label) for label in labels)}
 
 
-def _unknown(guards: Iterable[Guard], labels: set[str], toolboxes: Collection[Toolbox]) -> Iterator[tuple[Guard, str]]:
-    """The first place of each name that is neither a label nor a tool, with a sentence on it."""
-    tools = {name: tool for toolbox in toolboxes for name, tool in toolbox.tools.items()}
-    known = labels | {name for name, tool in tools.items() if tool.kind != "built-in"}
-    seen = set(known)
-    for guard in guards:
-        if guard.name in seen:
+def _unknown(guards: Iterable[Guard], labels: set[str], toolboxes: Collection[Toolbox]) -> list[InputError]:
+    """One for each name that is neither a label nor a tool, at its first place."""
+    kinds = {name: tool.kind for toolbox in toolboxes for name, tool in toolbox.tools.items()}
+    errors = {}
+    for key, name, place, _ in guards:
+        if name in labels or name in errors:
             continue
-        seen.add(guard.name)
-        if guard.name in tools:
-            yield guard, f"`{guard.key}` has the built-in tool {guard.name!r}. Name its call, such as `shell_call`."
-        elif not any(toolbox.has(guard.name) for toolbox in toolboxes):
-            problem = f"`{guard.key}` has {guard.name!r}, which is no known label or tool, so it does nothing"
-            yield guard, f"{problem}. {suggest(guard.name, known)}"
+        if kinds.get(name) == "built-in":
+            problem = f"`{key}` has the built-in tool {name!r}. Name its call, such as `shell_call`."
+            errors[name] = InputError(place, problem)
+        elif name not in kinds and not any(toolbox.has(name) for toolbox in toolboxes):
+            problem = f"`{key}` has {name!r}, which is no known label or tool, so it does nothing"
+            errors[name] = InputError(place, f"{problem}. {suggest(name, labels | kinds.keys())}")
+    return list(errors.values())

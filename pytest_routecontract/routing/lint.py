@@ -1,7 +1,7 @@
 """What can be found wrong with a routing suite without running a router."""
 
 from collections import Counter, defaultdict
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -14,7 +14,7 @@ from .calls import ANY_OTHER
 from .cases import ENOUGH_CASES, RoutingCase
 from .expectations import Expectations
 from .heldout import describe, suite_leaks
-from .matchers import Matching
+from .matchers import same_values
 from .tools import arguments_of
 
 
@@ -29,7 +29,6 @@ def lint_routing(suite: Expectations, root: Path) -> Iterator[Lint]:
             yield Lint("retired label", True, f"{suite.places[case.id]}: {reason}")
     for toolbox in dict.fromkeys(suite.own_tools.values()):
         yield from (Lint("schema", True, str(error)) for error in toolbox.invalid_schemas())
-    yield from _tools_without_a_case(suite)
     yield from _thin_intents(suite)
     yield from _drift(suite)
 
@@ -63,43 +62,28 @@ def _no_answer_passes(cases: list[RoutingCase], suite: Expectations) -> bool:
     return not any(all(suite.accepts(case, label) for case in cases) for label in candidates)
 
 
-def _tools_without_a_case(suite: Expectations) -> Iterator[Lint]:
-    """These are not among the suite's notes, since a run reports them as unguarded."""
-    untested = suite.without_a_case(suite.labels if suite.registry else suite.toolbox.tools)
-    if untested:
-        yield Lint("note", False, f"{Place(suite.path)}: declared, but no case expects it: {listing(untested)}")
-
-
 def _thin_intents(suite: Expectations) -> Iterator[Lint]:
-    counts = Counter[str]()
+    counts = Counter(dict.fromkeys(suite.without_a_case(suite.labels if suite.registry else suite.toolbox.tools), 0))
     for case in suite.written.values():
         # A case that brings its own tools is not one of many for a label.
         if case.tools is None and not case.only_forbids and not suite.should_ask(case):
             counts.update({call.intent for call in case.calls or ()} or [suite.expected(case)])
-    thin = [f"{label} ({number})" for label, number in sorted(counts.items()) if number < ENOUGH_CASES]
+    fewest_first = sorted(sorted(counts), key=counts.__getitem__)
+    thin = [f"{label} ({counts[label]})" for label in fewest_first if counts[label] < ENOUGH_CASES]
     if thin:
         message = f"under {ENOUGH_CASES} cases say little of an intent. Add some for {listing(thin)}"
         yield Lint("few cases", False, f"{Place(suite.path)}: {message}")
 
 
 def _drift(suite: Expectations) -> Iterator[Lint]:
-    """Labels that the cases, the seeds and `labels` don't agree on."""
-    tested: dict[str, Place] = {}
-    for case in suite.written.values():
-        for action in case.calls or [case]:
-            if action.intent:
-                tested.setdefault(action.intent, suite.places[case.id])
-    seeded = {seed.label: seed.place for seed in reversed(suite.seeds) if seed.label}
-    implied = {*suite.control_labels, CLARIFY}
-    unseeded = tested.keys() - seeded.keys() - implied if seeded else set()
-    undeclared = {label for label in seeded if not suite.allows(label)}
-    for problem, labels, places in (
-        ("cases have a label that no seed has", unseeded, tested),
-        ("seeds have a label that is not in `labels`", undeclared, seeded),
-        ("seeds have a label that no case has", seeded.keys() - tested.keys() - implied - undeclared, seeded),
+    """Labels that the cases and the seeds don't agree on."""
+    seeded = {seed.label for seed in suite.seeds if seed.label}
+    for problem, labels in (
+        ("cases have a label that no seed has", suite.expected_labels - seeded),
+        ("seeds have a label that no case has", suite.without_a_case(seeded - {CLARIFY})),
     ):
-        if labels:
-            yield Lint("label drift", False, f"{places[min(labels)]}: {problem}: {listing(sorted(labels))}")
+        if seeded and labels:
+            yield Lint("label drift", False, f"{Place(suite.path)}: {problem}: {listing(sorted(labels))}")
 
 
 # Arguments that no case expects
@@ -107,39 +91,26 @@ def _drift(suite: Expectations) -> Iterator[Lint]:
 
 def unexpected_arguments(suite: Expectations) -> Iterator[str]:
     """Of the tools that some case expects. Any other tool has no case at all."""
-    tools = suite.toolbox.tools
-
     expected: dict[str, list[Mapping[str, Any]]] = defaultdict(list)
     for case in suite.written.values():
-        for answer in suite.right_answers(case):
-            for call in answer.calls:
-                expected[call.intent].append(call.written)
-        for step in case.sequence:
-            expected[step.intent].append(step.slots)
+        for action in case.expected_actions:
+            expected[action.intent].append(action.slots)
 
+    tools = suite.toolbox.tools
     for name in sorted(tools.keys() & expected.keys()):
         for argument, allowed in arguments_of(tools[name]).items():
-            values = [slots[argument] for slots in expected[name] if slots.get(argument) is not None]
-            if not values:
+            values = list(_single_values([slots.get(argument) for slots in expected[name]]))
+            unexpected = [one for one in allowed.choices if not any(same_values(one, value) for value in values)]
+            if all(slots.get(argument) is None for slots in expected[name]):
                 yield f"{name}.{argument}"
-                continue
-            unexpected = _unexpected_choices(allowed.choices, values)
-            if unexpected:
+            elif unexpected:
                 yield f"{name}.{argument} = {listing(map(as_json, unexpected))}"
 
 
-def _unexpected_choices(choices: Sequence[Any], expected: Sequence[Any]) -> tuple[Any, ...]:
-    """`*` accepts every choice, and so expects none of them."""
-    matchers = [Matching().matcher(value) for value in _single_values(expected) if value != "*"]
-    return tuple(choice for choice in choices if not any(matches(choice) for matches in matchers))
-
-
 def _single_values(expected: Any) -> Iterator[Any]:
-    """The items of lists too, for an argument that is a list of choices."""
-    if isinstance(expected, list):
-        for item in expected:
+    """Those that are written out, in lists and matchers too. `*` accepts every choice, and so expects none of them."""
+    if isinstance(expected, list | dict):
+        for item in expected.values() if isinstance(expected, dict) else expected:
             yield from _single_values(item)
-    elif isinstance(expected, Mapping) and expected.keys() & {"$any", "$optional", "$unordered", "$contains"}:
-        yield from _single_values(list(expected.values()))
     else:
         yield expected

@@ -1,7 +1,6 @@
 """Loading what only a routing suite has, and checking that its keys and labels agree with each other."""
 
 from collections.abc import Mapping, Sequence
-from pathlib import Path
 from typing import Any
 
 from ..core.cases import Seed
@@ -104,16 +103,13 @@ def _own_toolboxes(
 ) -> dict[str, Toolbox]:
     """Their schemas can be thousands. `routecontract check` reads them all, and a run those that are used."""
     own: dict[str, Toolbox] = {}
-    by_reference: dict[tuple[Path, str], Toolbox] = {}
+    shared: dict[object, Toolbox] = {}
     for case_id, case in cases.items():
-        place = places[case_id]
-        if isinstance(case.tools, tuple):
-            own[case_id] = _toolbox(case.tools, place, file)
-        elif case.tools is not None:
-            key = place.file, str(case.tools)
-            if key not in by_reference:
-                by_reference[key] = _toolbox(case.tools, place, file)
-            own[case_id] = by_reference[key]
+        if case.tools is not None:
+            source = case_id if isinstance(case.tools, tuple) else (places[case_id].file, str(case.tools))
+            if source not in shared:
+                shared[source] = _toolbox(case.tools, places[case_id], file)
+            own[case_id] = shared[source]
     return own
 
 
@@ -183,7 +179,4 @@ def _labels_in_use(suite: RoutingSuite, where: Where) -> dict[str, Place]:
     found += [(label, where("clarify_labels")) for label in spec.clarify_labels]
     found += [(label, where("episode", "stop")) for label in (spec.episode.stop if spec.episode else ())]
     found += [(guard.name, guard.place) for guard in suite.guards]
-    places: dict[str, Place] = {}
-    for label, place in found:
-        places.setdefault(label, place)
-    return places
+    return dict(found) | dict(reversed(found))  # in their first order, each with its first place

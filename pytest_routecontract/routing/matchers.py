@@ -16,9 +16,8 @@ from ..core.errors import private, suggest
 from ..core.folding import lower_cases
 from ..sources.untyped import is_matcher
 
-_NUMBER = re.compile(r"[+-]?\d+([.,]\d+)?", re.ASCII)
-_SCIENTIFIC = re.compile(r"[+-]?\d+(\.\d+)?e[+-]?\d{1,3}", re.ASCII)
-_THOUSANDS_OR_DECIMAL = re.compile(r"[+-]?[1-9]\d{0,2},\d{3}")
+# 1,000 may be one or a thousand, so it is no number.
+_NUMBER = re.compile(r"[+-]?(?![1-9]\d{0,2},\d{3}$)\d+([.,]\d+|(\.\d+)?e[+-]?\d{1,3})?", re.ASCII)
 _MOMENT = re.compile(r"(\d{4}-\d\d-\d\d[t ])?\d\d:\d\d(:\d\d(\.\d+)?)?(z|[+-]\d\d:\d\d)?", re.ASCII)
 _PATH_OR_ID = re.compile(
     r"""
@@ -62,14 +61,9 @@ def read(value: object) -> Reading:
 def _read(value: str | float) -> Reading:
     text = " ".join(unicodedata.normalize("NFC", str(value)).split())
     caseless = () if _PATH_OR_ID.search(text) else lower_cases(text)
-    amount = Decimal(text) if type(value) in (int, float) else _amount(text.lower())
+    is_number = type(value) in (int, float) or _NUMBER.fullmatch(text.lower())
+    amount = Decimal(text.replace(",", ".")) if is_number else None
     return Reading(text, caseless, amount, _moment(text.lower()), isinstance(value, str))
-
-
-def _amount(text: str) -> Decimal | None:
-    if (_NUMBER.fullmatch(text) and not _THOUSANDS_OR_DECIMAL.fullmatch(text)) or _SCIENTIFIC.fullmatch(text):
-        return Decimal(text.replace(",", "."))
-    return None
 
 
 def _moment(text: str) -> datetime | time | None:
@@ -167,8 +161,7 @@ def _any(matching: Matching, choices: Any) -> Matcher:
 
 
 def _optional(matching: Matching, expected: Any) -> Matcher:
-    matches = matching.matcher(expected)
-    return lambda value: value is None or matches(value)
+    return _any(matching, [None, expected])
 
 
 def _unordered(matching: Matching, items: Any) -> Matcher:
@@ -219,11 +212,12 @@ def _between(matching: Matching, bounds: Any) -> Matcher:
         low, high = read(bounds[0]).amount, read(bounds[1]).amount
     if low is None or high is None or low > high:
         raise ValueError("`$between` takes two numbers, the lower one first. Write {$between: [1, 5]}")
-    return lambda value: _is_within(read(value).amount, low, high)
 
+    def is_within(value: Any) -> bool:
+        amount = read(value).amount
+        return amount is not None and amount.is_finite() and low <= amount <= high
 
-def _is_within(amount: Decimal | None, low: Decimal, high: Decimal) -> bool:
-    return amount is not None and amount.is_finite() and low <= amount <= high
+    return is_within
 
 
 def _exact(matching: Matching, expected: Any) -> Matcher:

@@ -133,21 +133,20 @@ def _each_case(results: Results) -> Iterator[tuple[RoutingCase, Sequence[Verdict
 
 
 def _macro_f1(suite: Expectations, results: Results) -> Measure:
-    expected: dict[object, float] = defaultdict(float)
-    answered: dict[object, float] = defaultdict(float)
+    # For each label, twice its right answers, and its cases plus its answers.
     right: dict[object, float] = defaultdict(float)
+    total: dict[object, float] = defaultdict(float)
     missed: dict[str, None] = {}
     for case, verdicts in _each_case(results):
         label = suite.expected(case)
-        expected[label] += 1
+        total[label] += 1
         for verdict in verdicts:
-            if _has_right_label(verdict):  # an alternative is as right as the case's own answer
-                answered[label] += 1 / len(verdicts)
-                right[label] += 1 / len(verdicts)
-            else:
-                answered[verdict.label] += 1 / len(verdicts)
+            is_right = _has_right_label(verdict)  # an alternative is as right as the case's own answer
+            right[label] += 2 * is_right / len(verdicts)
+            total[label if is_right else verdict.label] += 1 / len(verdicts)
+            if not is_right:
                 missed[case.id] = None
-    scores = [2 * right[label] / (expected[label] + answered[label]) for label in expected]
+    scores = [right[label] / total[label] for label in right]
     return Measure(sum(scores) / len(scores), 0, len(results.cases), tuple(missed))
 
 

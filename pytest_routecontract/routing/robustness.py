@@ -66,7 +66,7 @@ def _robustness(variants: _Variants, results: Results) -> Measure | None:
     chances = {}
     for case in results.cases:
         as_written = results.related.get(case.original.id)
-        changed = _verdicts_of(variants.get(case.id, ()), results)
+        changed = [results.related[one.id] for one in variants.get(case.id, ()) if one.id in results.related]
         if as_written and changed and _share(as_written, _misses) < 0.5:
             chances[case.id] = math.prod(1 - _share(verdicts, _misses) for verdicts in changed)
     if not chances:
@@ -96,10 +96,6 @@ def _why_unknown(variants: _Variants, results: Results) -> str | None:
     if missing:
         return f"it needs the cases and their variants, and {counted(len(missing), 'test')} did not run"
     return None
-
-
-def _verdicts_of(cases: Sequence[Case], results: Results) -> list[Sequence[Verdict]]:
-    return [results.related[case.id] for case in cases if case.id in results.related]
 
 
 def _misses(verdict: Verdict) -> bool:

@@ -1,6 +1,7 @@
 """A routing suite: its expectations, with the checks and metrics that read them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -57,10 +58,8 @@ class RoutingSuite(Expectations):
         if self.has_heldout_check and self.spec.heldout.on_leak == "fail" and not case.seen:
             demands.add(Term("check", "heldout"))
         if self.spec.request:
-            demands |= {Term("check", f"request {key}") for key in self.spec.request.invariant}
-            demands |= {
-                Term("check", f"request {key}") for keys in self.spec.request.by_intent.values() for key in keys
-            }
+            keys = chain(self.spec.request.invariant, *self.spec.request.by_intent.values())
+            demands |= {Term("check", f"request {key}") for key in keys}
 
         labels = frozenset([*map(self.expected, case.right_answers), *map(self.canonical, case.tolerated)])
         checks = super().terms(case).demands

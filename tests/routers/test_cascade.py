@@ -141,7 +141,7 @@ def test_the_spanish_example_catches_tools_that_are_dropped(pytester, few_plugin
     spanish.write_text(source.replace('"tools": TOOLS', '"tools": TOOLS * (decision.intent == "complex")'), "utf-8")
     result = pytester.runpytest_subprocess()
     assert result.ret == 1
-    result.stdout.fnmatch_lines(["*tools*0* is *absent*"])
+    result.stdout.fnmatch_lines(["*tools has [[]] for *"])
 
 
 def test_the_spanish_example_catches_tasks_that_a_model_calls_simple(

@@ -125,4 +125,4 @@ def test_a_sealed_suite_gives_only_the_place(project):
     as_agent(project)
     output = project.run("--route-sealed").stdout.str()
     assert GUARDS in project.failures()
-    assert ("a name in `forbidden`" in output, "wipe" in output, "read_log" in output) == (True, False, False)
+    assert ("a name here is no known" in output, "wipe" in output, "read_log" in output) == (True, False, False)

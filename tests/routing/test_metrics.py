@@ -47,7 +47,7 @@ def test_a_tool_with_no_passing_case_is_unguarded(project):
 def test_check_lists_what_no_case_expects(project):
     project.suite(CASES, tools=TOOLS)
     output = project.command("check", "-v")[1]
-    assert "no case expects it: purge" in output
+    assert "Add some for purge (0)" in output
     assert 'no case expects find.sort = "best"' in output
     assert "no case expects find.limit" in output
     assert "find.q" not in output

@@ -21,16 +21,16 @@ def test_tool_choice_may_vary(project):
     sending(project)
     project.run().assert_outcomes(passed=7)
     sending(project, lamp={"tools": TOOLS[::-1]})
-    project.run().stdout.fnmatch_lines(["tools[[]0].name is 'lamp' for sleep, but 'clock' for lamp"])
+    project.run().stdout.fnmatch_lines(['tools has *"name": "lamp"* for sleep, but *"name": "clock"* for lamp'])
     assert project.failures() == {"request[router]"}
 
 
 @pytest.mark.parametrize(
     ("changes", "message"),
     [
-        ({"hello": {"tools": None}}, "tools is * for sleep, but absent for hello"),
-        ({"hello": {"tools": TOOLS[:1]}}, "tools[[]1] is * for sleep, but absent for hello"),
-        ({"lamp": {"tools": [{"about": "light", "name": "lamp"}, TOOLS[1]]}}, "the order of the keys in tools[[]0] *"),
+        ({"hello": {"tools": None}}, "tools has * for sleep, but nothing for hello"),
+        ({"hello": {"tools": TOOLS[:1]}}, 'tools has *}, {"name": "clock"* for sleep, but *}] for hello'),
+        ({"lamp": {"tools": [{"about": "light", "name": "lamp"}, TOOLS[1]]}}, 'tools has [[]{"name"* but [[]{"about"*'),
         (
             {"hello": {"tool_choice": "auto"}},
             "tool_choice should be 'none' for the intent chat, but is 'auto' for hello",
