@@ -22,11 +22,7 @@ def judge_gates(run: ScoredRun, everyone: Sequence[ScoredRun]) -> None:
         if gate.binds(fixture_of(run.router)) and (rivals or has_own_bound):
             run.gates.append(_GateOnRun(gate, run, rivals).result())
     if run.side.verdicts:
-        sides = [other.side for other in everyone]
-        # What an update finds must still hold when the baseline is replaced.
-        if not run.policy.options.recording:
-            sides += [other.policy.stored for other in everyone if other.policy.stored]
-        found = list(run.suite.check_run(run.side.results, [side.results for side in sides]))
+        found = list(run.suite.check_run(run.side.results, [other.side.results for other in everyone]))
         run.gates += [one for one in found if isinstance(one, GateResult)]
         run.warnings = list(dict.fromkeys(one for one in found if isinstance(one, str)))
 

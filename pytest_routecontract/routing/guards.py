@@ -6,6 +6,7 @@ Where the suite declares its labels or tools, that is checked when it is loaded.
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 
 from ..core.checks import GateResult, calls_in
+from ..core.english import listing
 from ..core.errors import InputError, Place, Where, suggest
 from ..core.metrics import Results
 from ..core.spec import fixture_of
@@ -42,44 +43,42 @@ def check_declared_guards(suite: Expectations, labels: Collection[str]) -> None:
         raise error
 
 
-def judge_guards(suite: Expectations, router: str, everyone: Sequence[Results]) -> Iterator[GateResult]:
+def judge_guards(suite: Expectations, router: str, everyone: Sequence[Results]) -> Iterator[GateResult | str]:
     """A name may be that of any of the suite's routers, so it takes all their answers to tell."""
     guards = [guard for guard in suite.guards if not suite.declared_labels and not guard.has_own_tools]
-    runs = [results for results in everyone if results.observations]
-    have_all_run = {fixture_of(run.router) for run in runs} == set(suite.routers)
-    if not (guards and have_all_run and all(map(suite.is_whole, runs))):
+    have_all_run = {fixture_of(run.router) for run in everyone} == set(suite.routers)
+    if not (guards and have_all_run and all(map(suite.is_whole, everyone))):
         return
 
     known = set(suite.control_labels)
-    for run in runs:
+    for run in everyone:
         known.update(executable_in(run), (call.intent for call in suite.calls_made(run.replies)))
-    offers = [toolbox for run in runs for toolbox in suite.offered_in(run)]
+    offers = [toolbox for run in everyone for toolbox in suite.offered_in(run)]
     if not offers:
-        known |= _other_labels_of_a_function(suite, guards, known, everyone)
+        # Nothing lists a function's labels, and it may well have one that no case expects.
+        known |= suite.tested_labels
+        if any(guard.name not in known for guard in guards):
+            known.update(seed.label for seed in suite.seeds if seed.label)
+        unseen = set(suite.spec.mutating) - known
+        guards = list(_mistaken(guards, known))
+        if unseen and not guards:
+            yield f"no case expects {listing(sorted(unseen))}, which `mutating` has. To have it checked, add `labels`"
 
     errors = _unknown(guards, known, offers)
     if errors:
         remedy = "If the router does have it, list all its labels in `labels`"
-        needs = [(run.router, case_id) for run in runs for case_id in suite.written]
+        needs = [(run.router, case_id) for run in everyone for case_id in suite.written]
         result = GateResult("guards", router, "", "failed", f"{errors[0]} {remedy}", needs=needs)
         vague = f"{errors[0].place}: a name here is no known label or tool. {remedy}"
         yield result._replace(details=list(map(str, errors[1:])), without_cases=vague)
 
 
-def _other_labels_of_a_function(
-    suite: Expectations, guards: Sequence[Guard], answered: set[str], everyone: Sequence[Results]
-) -> set[str]:
-    """Nothing lists them, so the cases, the seeds and the baseline stand in for a list."""
-    labels = {*answered, *suite.tested_labels}
-    for results in everyone:
-        for verdicts in results.related.values():
-            labels.update(label for verdict in verdicts for label in calls_in(verdict.label))
-    if any(guard.name not in labels for guard in guards):
-        labels.update(seed.label for seed in suite.seeds if seed.label)
-
-    # To forbid a label that no case expects is an ordinary use, so only `mutating` cannot bring in a label.
-    new = {guard.name for guard in guards if guard.key != "mutating"} - labels
-    return labels | {name for name in new if not any(is_mistaken_for(name, label) for label in labels)}
+def _mistaken(guards: Sequence[Guard], labels: set[str]) -> Iterator[Guard]:
+    """Those that look like an attempt to write a label which their key does not have."""
+    first = {(guard.key, guard.name): guard for guard in reversed(guards)}
+    for (key, name), guard in reversed(first.items()):
+        if name not in labels and any(is_mistaken_for(name, one) for one in labels if (key, one) not in first):
+            yield guard
 
 
 def _unknown(guards: Iterable[Guard], labels: set[str], toolboxes: Collection[Toolbox]) -> list[InputError]:

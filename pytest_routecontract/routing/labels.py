@@ -4,6 +4,8 @@ import re
 from collections import Counter, defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 
+from pydantic.alias_generators import to_snake
+
 from ..core.errors import InputError, Place, misspelt
 from ..core.folding import unspaced
 from .expectations import Expectations
@@ -47,7 +49,8 @@ def lookalikes(suite: Expectations, used: Mapping[str, Place]) -> Iterator[str]:
 
 def is_mistaken_for(name: str, label: str) -> bool:
     """Whether it looks like an attempt to write the label: `unlcok` for `unlock`, or `unlock` for `unlock_door`."""
-    return name in re.split(r"[\W_]", label) or _one_slip_from(name, [label]) is not None
+    ours, theirs = (set(re.split(r"[\W_]+", to_snake(one))) for one in (name, label))
+    return ours <= theirs or _one_slip_from(name, [label]) is not None
 
 
 def _one_slip_from(label: str, others: Iterable[str]) -> str | None:

@@ -40,7 +40,7 @@ def judge_requests(suite: Expectations, results: Results, everyone: Sequence[Res
     requests = [(case, decision.request) for case, decision in sent if decision.request is not None]
     if not requests:
         if all(reply.answer.request is None for other in everyone for reply in other.replies):
-            whole = {fixture_of(other.router) for other in everyone if len(other.observations) == len(suite.written)}
+            whole = {fixture_of(other.router) for other in everyone if len(other.cases) == len(suite.written)}
             problem = "no answer had a `request`. Have the router return Decision(..., request=body)"
             yield result._replace(status="failed" if whole == set(suite.routers) else "skipped", summary=problem)
         return

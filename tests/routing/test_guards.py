@@ -91,33 +91,33 @@ def test_a_tool_that_only_another_router_offers_is_known(project):
     ("key", "name", "keys", "fails"),
     [
         ("mutating", "unlock", {}, True),
-        ("mutating", "wipe", {}, True),
-        ("mutating", "wipe", {"seeds": "wipe.txt"}, False),
-        ("mutating", "wipe", {"labels": ["unlock_door", "read_log", "wipe"]}, False),
+        ("mutating", "unlockDoor", {}, True),
+        ("mutating", "wipe", {}, False),
+        ("mutating", "unlock", {"seeds": "unlock.txt"}, False),
+        ("mutating", "unlock", {"labels": ["unlock_door", "read_log", "unlock"]}, False),
         ("forbidden", "delete", {}, False),
-        ("forbidden", "delete", {"mutating": ["delete"]}, False),
         ("forbidden", "lock_door", {}, False),
-        ("forbidden", "unlock", {"mutating": ["unlock"]}, True),
+        ("forbidden", "unlock", {"mutating": ["unlock_door"]}, True),
         ("tolerated", "unlcok_door", {}, True),
     ],
 )
 def test_a_plain_function_that_declares_nothing(project, key, name, keys, fails):
-    project.write("wipe.txt", "erase it all")
+    project.write("unlock.txt", "let me in")
     with_guard(project, key, name, **keys)
     project.answer()
     output = " ".join(project.run().stdout.str().split())
     assert project.failures() == ({GUARDS} if fails else set())
     assert ("list all its labels in `labels`" in output) is fails
+    assert ("no case expects wipe, which `mutating` has" in output) is (name == "wipe")
 
 
-def test_a_label_that_was_answered_is_known_until_the_baseline_loses_it(project):
-    with_guard(project, "mutating", "wipe")
-    project.answer(ask="wipe")
+def test_a_name_is_no_mistake_if_it_was_answered_or_stands_beside_the_label(project):
+    with_guard(project, "mutating", "unlock")
+    project.answer(ask="unlock")
     project.record()
+    project.suite([OPEN, ASK], mutating=["unlock", "unlock_door"])
     project.answer()
     assert project.run().ret == 0
-    project.run("--route-update")
-    assert project.failures() == {GUARDS}
 
 
 def test_a_sealed_suite_gives_only_the_place(project):
