@@ -1,11 +1,12 @@
 """What a routing suite's file says: its keys, and its labelled cases."""
 
 from collections.abc import Iterable
-from typing import Annotated, Any, Literal
+from typing import Annotated, Any, Literal, NamedTuple
 
 from pydantic import Field, NonNegativeInt, PositiveInt, StringConstraints, model_validator
 
 from ..core.cases import Case, Facet, Model, Name, Several
+from ..core.errors import Place
 from ..core.spec import Heldout, Spec
 
 ENOUGH_CASES = 5
@@ -36,7 +37,7 @@ class RoutingSpec(Spec):
     mutating: Several[Name] = ()
     clarify_labels: Several[Name] = ()
     extra_slots: Literal["fail", "ignore"] | None = None
-    """By default they fail in a case that has `calls` or tools."""
+    """By default they fail in a case that has `calls` or tools, and in a tool call for which the case lists slots."""
     extra_calls: Several[Name] = ()
     """The tools that may be called besides; or `ignore`, for any that is not mutating; or `fail`, the default."""
     heldout: Heldout = Field(default_factory=Heldout)
@@ -45,21 +46,33 @@ class RoutingSpec(Spec):
     request: RequestShape | None = None
 
 
+class Guard(NamedTuple):
+    """A label or a tool, as a key such as `mutating` or `forbidden` names it."""
+
+    key: str
+    name: str
+    place: Place
+    has_own_tools: bool
+    """Whether each case that it applies to has `tools`."""
+
+
 class Message(Model):
     role: Name
     content: str
 
 
-class Action(Model):
-    """A call that a case expects. It may be written as its label alone."""
-
-    intent: Name
-    slots: dict[str, Any] = Field(default_factory=dict)
-
+class _Labelled(Model):
     @model_validator(mode="before")
     @classmethod
     def _from_label(cls, value: object) -> object:
         return {"intent": value} if isinstance(value, str) else value
+
+
+class Action(_Labelled):
+    """A call that a case expects. It may be written as its label alone."""
+
+    intent: Name
+    slots: dict[str, Any] = Field(default_factory=dict)
 
 
 class Step(Action):
@@ -69,18 +82,13 @@ class Step(Action):
     result: Any = None
 
 
-class Alternative(Model):
+class Alternative(_Labelled):
     """Another answer that is just as right. It may be written as its label alone."""
 
     intent: Name | None = None
     slots: dict[str, Any] = Field(default_factory=dict)
     calls: Several[Action] | None = None
     clarify: bool = False
-
-    @model_validator(mode="before")
-    @classmethod
-    def _from_label(cls, value: object) -> object:
-        return {"intent": value} if isinstance(value, str) else value
 
     @model_validator(mode="after")
     def _has_an_answer(self) -> "Alternative":
@@ -137,15 +145,16 @@ class RoutingCase(Case):
         return self, *self.alternatives
 
     @property
-    def expected_intents(self) -> list[str]:
+    def expected_actions(self) -> list[Action]:
         """Each that a right answer or a step of one has."""
-        intents = []
+        actions: list[Any] = []
         for answer in self.right_answers:
-            if answer.intent is not None:
-                intents.append(answer.intent)
-            if answer.calls:
-                intents += [call.intent for call in answer.calls]
-        return intents + [step.intent for step in self.sequence]
+            actions += [answer] if answer.intent else answer.calls or ()
+        return [*actions, *self.sequence]
+
+    @property
+    def expected_intents(self) -> list[str]:
+        return [action.intent for action in self.expected_actions]
 
     def inputs(self) -> dict[str, Any]:
         inputs: dict[str, Any] = {"text": self.text}

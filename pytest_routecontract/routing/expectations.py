@@ -3,14 +3,13 @@
 import dataclasses
 from collections.abc import Callable, Collection, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field
-from functools import cached_property
+from functools import cached_property, partial
 from pathlib import Path
 from typing import Any, ClassVar, cast
 
 from ..core.answers import Call, Decision, OfferedTools, Reply
 from ..core.cases import Name, Seed, Several
 from ..core.checks import CLARIFY, INVALID, NO_CALL, calls_in, label_of_calls
-from ..core.english import listing
 from ..core.errors import Place, RouterError
 from ..core.metrics import Results
 from ..core.spec import McpServer
@@ -20,9 +19,11 @@ from ..running.read_answer import as_decision, stop_if_agents_result
 from ..sources.files import Reference, Source
 from ..suites.seeds import SeedIndex
 from .calls import ANY_OTHER, Expected, Pair, RightAnswer, best_pairs, distance, titles, without_extras
-from .cases import Action, Alternative, RoutingCase, RoutingSpec
-from .matchers import Matching
+from .cases import Action, Alternative, Guard, RoutingCase, RoutingSpec
+from .matchers import Matching, any_value
 from .tools import OfferedToolbox, Toolbox
+
+_NO_ANSWER = Decision()
 
 
 @dataclass(frozen=True, eq=False, repr=False)
@@ -51,6 +52,7 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
     toolbox: Toolbox = field(default_factory=Toolbox)
     own_tools: Mapping[str, Toolbox] = field(default_factory=dict)
     """By id, for the cases that have `tools`."""
+    guards: Sequence[Guard] = ()
     _offered: dict[str, OfferedToolbox] = field(default_factory=dict)
     """Each list of tools that a request has offered, by its id."""
 
@@ -69,14 +71,17 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
         """The declared labels, or else all that the cases, their tools and the seeds use."""
         if self.declared_labels is not None:
             return list(self.declared_labels)
-        used = {seed.label for seed in self.seeds}
+        used = {*self.listed_labels, *(seed.label for seed in self.seeds)}
         for case in self.cases.values():
             used.update([case.intent] if case.sequence else case.expected_intents)
             if not self.in_steps:
                 used.update(case.forbidden)
-        for toolbox in self.own_tools.values():
-            used.update(toolbox.tools)
         return sorted(label for label in used if label is not None)
+
+    @cached_property
+    def listed_labels(self) -> frozenset[str]:
+        """Those that the suite declares, and the cases' own tools."""
+        return frozenset(self.declared_labels or ()).union(*(toolbox.tools for toolbox in self.own_tools.values()))
 
     @cached_property
     def expected_labels(self) -> frozenset[str]:
@@ -97,22 +102,14 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
         return frozenset([*self.spec.clarify_labels, *stops])
 
     @cached_property
-    def _tested_labels(self) -> frozenset[str]:
+    def tested_labels(self) -> frozenset[str]:
+        """The control labels, and those that any right answer has."""
         expected = {label for case in self.written.values() for label in case.expected_intents}
         return self.control_labels.union(expected, map(self.toolbox.name_of, expected))
 
     def without_a_case(self, labels: Iterable[str]) -> list[str]:
         """Those of these labels that no case expects."""
-        return [label for label in labels if label not in self._tested_labels]
-
-    def declared_intents(self, results: Results) -> list[str]:
-        """The labels and tools that the suite declares, or that the router's requests offered."""
-        labels = set(self.declared_labels or ())
-        executable = executable_in(results) if self._offered else ()
-        for toolbox in self.offered_in(results):
-            labels.update(toolbox.tools)
-            labels -= set(map(toolbox.name_of, executable))
-        return sorted(labels - self.control_labels)
+        return [label for label in labels if label not in self.tested_labels]
 
     def labels_for(self, case: RoutingCase | None) -> Collection[str] | None:
         """All that may be answered, if the suite says."""
@@ -159,6 +156,11 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
             return []
         toolboxes = [self.offered_to(cast(Decision, reply.answer)) for reply in results.replies]
         return [toolbox for toolbox in dict.fromkeys(toolboxes) if toolbox is not None]
+
+    def is_whole(self, results: Results) -> bool:
+        """After a hand-off a request has other tools, so only a whole run shows that one is never offered."""
+        has_errors = any(verdict.errored for verdicts in results.verdicts for verdict in verdicts)
+        return len(results.cases) == len(self.written) and not has_errors
 
     # What is expected
 
@@ -215,21 +217,30 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
         is_a_call = label not in self.control_labels and bool(calls_in(label))
         return is_a_call and label not in self.mutating(case)
 
-    def fails_extra_slots(self, case: RoutingCase) -> bool:
+    def fails_extra_slots(self, case: RoutingCase, *, is_a_listed_call: bool = False) -> bool:
+        """`is_a_listed_call` says that the answer is a tool call, and that the case lists slots for it."""
         if self.spec.extra_slots is not None:
             return self.spec.extra_slots == "fail"
-        return case.calls is not None or bool(self.toolbox_of(case).tools)
+        return is_a_listed_call or case.calls is not None or bool(self.toolbox_of(case).tools)
 
-    def expected_calls(self, case: RoutingCase, actions: Sequence[Action]) -> list[Expected]:
-        """It raises ValueError on a matcher that is written wrongly."""
-        matching = Matching(closed=self.fails_extra_slots(case))
+    def expected_calls(
+        self, case: RoutingCase, actions: Sequence[Action], decision: Decision = _NO_ANSWER
+    ) -> list[Expected]:
+        """To be held against this decision. It raises ValueError on a matcher that is written wrongly."""
+        offered, toolbox = self.offered_to(decision), self.toolbox_of(case)
+        if offered and not toolbox.tools:
+            toolbox = offered
+        calls_tools = offered is not None or decision.calls is not None
+
+        expected = []
         intents = [self.canonical(action.intent) for action in actions]
-        return [
-            Expected(intent, action.slots, matching.slots(action.slots), title)
-            for action, intent, title in zip(actions, intents, titles(intents), strict=True)
-        ]
+        for action, intent, title in zip(actions, intents, titles(intents), strict=True):
+            is_closed = self.fails_extra_slots(case, is_a_listed_call=calls_tools and bool(action.slots))
+            matching = Matching(partial(toolbox.is_default, intent) if is_closed else any_value)
+            expected.append(Expected(intent, action.slots, matching.slots(action.slots), title))
+        return expected
 
-    def right_answers(self, case: RoutingCase) -> list[RightAnswer]:
+    def right_answers(self, case: RoutingCase, decision: Decision = _NO_ANSWER) -> list[RightAnswer]:
         """The case's own comes first."""
         answers = []
         for answer in case.right_answers:
@@ -238,20 +249,14 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
                 answers.append(RightAnswer(label, ()))
             else:
                 actions = [cast(Action, answer)] if answer.calls is None else answer.calls
-                answers.append(RightAnswer(label, self.expected_calls(case, actions)))
+                answers.append(RightAnswer(label, self.expected_calls(case, actions, decision)))
         return answers
 
     def why_unanswerable(self, case: RoutingCase) -> str | None:
-        if self.registry is None:
-            return None
         for label in case.expected_intents:
             if not self.allows(label, case):
                 where = Place(self.registry) if isinstance(self.registry, Path) else self.registry
-                reason = f"the case expects {label!r}, which is not in {where}. Relabel the case, or delete it."
-                untested = sorted(set(self.labels) - self.expected_labels - self.control_labels)
-                if untested:  # one of them may be its new name
-                    reason += f" No case expects {listing(untested)}."
-                return reason
+                return f"the case expects {label!r}, which is not in {where}. Relabel the case, or delete it."
         return None
 
     # What was answered
@@ -302,15 +307,15 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
             return decision
 
         calls = self.calls_of(decision)
-        kept = without_extras(calls, self.right_answers(case), lambda label: self.may_be_extra(case, label))
+        kept = without_extras(calls, self.right_answers(case, decision), partial(self.may_be_extra, case))
         # Where something else was due, a look-up alone is a wrong answer, and is shown as one.
         if len(kept) == len(calls) or not (kept or self.is_right_label(case, NO_CALL)):
             return decision
-        return Decision(calls=tuple(kept), stage=decision.stage, deferred=decision.deferred)
+        return _with_calls(decision, kept)
 
     def pairs_with(self, case: RoutingCase, decision: Decision) -> list[Pair]:
         """With the right answer that has this label and the fewest wrong slots, or else with the case's own."""
-        label, calls, answers = self.label_of(decision), self.calls_of(decision), self.right_answers(case)
+        label, calls, answers = self.label_of(decision), self.calls_of(decision), self.right_answers(case, decision)
         candidates = [answer for answer in answers if answer.label == label] or answers[:1]
         choices = [best_pairs(answer.calls, calls) for answer in candidates]
         return min(choices, key=lambda pairs: distance(pairs, decision.deferred))
@@ -335,6 +340,10 @@ def executable_in(results: Results) -> set[str]:
     return names
 
 
+def _with_calls(decision: Decision, calls: Sequence[Call]) -> Decision:
+    return dataclasses.replace(decision, intent=None, slots={}, calls=tuple(calls), extra={})
+
+
 def _answer_of_episode(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> Decision:
     """All the actions for a case with `calls`, and the first one for a case with `intent`."""
     first = _first_action(suite, case, [cast(Decision, reply.answer) for reply in replies])
@@ -343,17 +352,15 @@ def _answer_of_episode(suite: Expectations, case: RoutingCase, replies: Sequence
         return first
     if (case.calls is not None or case.only_forbids) and suite.label_of(first) != CLARIFY:
         actions = [call for call in suite.calls_made(replies) if not suite.stops_at(call.intent)]
-        return Decision(calls=tuple(actions), stage=first.stage)
+        return _with_calls(first, actions)
     if case.sequence and len(calls) > 1:  # calls that are made together have no order
         wanted = [call for call in calls if call.intent == case.intent]
-        return Decision(calls=((wanted or calls)[0],), stage=first.stage)
+        return _with_calls(first, (wanted or calls)[:1])
     return first
 
 
 def _first_action(suite: Expectations, case: RoutingCase, decisions: Sequence[Decision]) -> Decision:
     """The first reply that is more than a look-up which `extra_calls` allows."""
-    if not suite.extra_calls(case):
-        return decisions[0]
     expected = suite.expected_at_once(case)
     for decision in decisions:
         labels = [call.intent for call in suite.calls_of(decision)]

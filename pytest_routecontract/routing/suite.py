@@ -1,6 +1,7 @@
 """A routing suite: its expectations, with the checks and metrics that read them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from itertools import chain
 from pathlib import Path
 from typing import Any
 
@@ -10,7 +11,7 @@ from ..core.errors import OwnCodeError
 from ..core.metrics import Metric, Results
 from ..core.observations import Observation
 from ..core.suite import CallRouter
-from . import checks, describe, episodes, heldout, metrics, offered, ranking, request, robustness
+from . import checks, describe, episodes, guards, heldout, metrics, offered, ranking, request, robustness
 from .cases import RoutingCase
 from .expectations import Expectations
 
@@ -52,17 +53,16 @@ class RoutingSuite(Expectations):
     def terms(self, case: RoutingCase) -> Terms:
         demands = {Term("mutating", label) for label in self.mutating(case)}
         demands |= {Term("forbidden", label) for label in case.forbidden}
-        if self.fails_extra_slots(case) and not (case.only_forbids or self.should_ask(case)):
+        is_closed = self.fails_extra_slots(case, is_a_listed_call=bool(case.slots))
+        if is_closed and not (case.only_forbids or self.should_ask(case)):
             demands.add(Term("check", "extra_slots"))
         if self.spec.heldout.on_leak == "fail" and not case.seen:
             demands.add(Term("check", "heldout"))
             if self.has_heldout_check:
                 demands.add(Term("check", "of the suite's seeds"))
         if self.spec.request:
-            demands |= {Term("check", f"request {key}") for key in self.spec.request.invariant}
-            demands |= {
-                Term("check", f"request {key}") for keys in self.spec.request.by_intent.values() for key in keys
-            }
+            keys = chain(self.spec.request.invariant, *self.spec.request.by_intent.values())
+            demands |= {Term("check", f"request {key}") for key in keys}
 
         labels = frozenset([*map(self.expected, case.right_answers), *map(self.canonical, case.tolerated)])
         checks = super().terms(case).demands
@@ -74,8 +74,7 @@ class RoutingSuite(Expectations):
             yield from toolbox.not_checked().values()
         if offers and self.toolbox.tools:
             yield offered.judge_offered_tools(self, results)
-        elif offers:
-            yield from offered.names_not_offered(self, results)
+        yield from guards.judge_guards(self, results.router, everyone)
         if self.spec.request is not None:
             yield from request.judge_requests(self, results, everyone)
 

@@ -47,7 +47,7 @@ def test_a_tool_with_no_passing_case_is_unguarded(project):
 def test_check_lists_what_no_case_expects(project):
     project.suite(CASES, tools=TOOLS)
     output = project.command("check", "-v")[1]
-    assert "no case expects it: purge" in output
+    assert "Add some for purge (0)" in output
     assert 'no case expects find.sort = "best"' in output
     assert "no case expects find.limit" in output
     assert "find.q" not in output
@@ -73,8 +73,12 @@ def test_offered_tools_serve_invalid_schema_and_unguarded_and_are_stored_once(pr
     offer(project, tools, cats=extra, news={"intent": "wipe"}, test={"intent": "find", "slots": {"q": 1}})
     project.run("--route-update")
     lines = project.lines()
-    assert [lines[case]["failed"] for case in ("cats", "news", "test")] == [[], ["intent", "invalid"], ["schema"]]
-    assert project.result()["unguarded"] == ["news", "purge"]
+    assert [lines[case]["failed"] for case in ("cats", "news", "test")] == [
+        ["slots"],
+        ["intent", "invalid"],
+        ["schema"],
+    ]
+    assert project.result()["unguarded"] == ["find", "news", "purge"]
     stored = (project.path / "out/observations.jsonl").read_text()
     assert (stored.count('"purge"'), "A PROMPT" in stored) == (1, False)
 
@@ -82,21 +86,6 @@ def test_offered_tools_serve_invalid_schema_and_unguarded_and_are_stored_once(pr
     assert "no earlier observation" not in project.command("score", "out")[1]
     project.write("part.jsonl", stored.splitlines()[-1])
     assert "no earlier observation lists" in project.command("score", "part.jsonl")[1]
-
-
-def test_names_that_no_request_of_a_whole_run_offers_bring_a_warning(project):
-    cases = [*CASES[:2], CASES[3], {"id": "joke", "text": "joke", "intent": "none"}]
-    project.suite(cases, mutating=["purge_all", "pay"])
-    offer(project, TOOLS)
-    after_hand_off = {"intent": "news", "offered_tools": [TOOLS[1], {"name": "pay"}]}
-    project.answer(**json.loads((project.path / "router.json").read_text()) | {"news": after_hand_off})
-    result = project.run("--route-update", "-v")
-    assert result.ret == 0
-    output = " ".join(result.stdout.str().split())
-    assert "'purge_all', which is none of the offered tools, so it guards nothing. Did you mean 'purge'?" in output
-    assert "a case expects 'none', which is none of the offered tools. Did you mean '(none)'?" in output
-    assert output.count("none of the offered") == 2
-    project.run("-k", "cats").stdout.no_fnmatch_line("*none of the offered*")
 
 
 def test_a_hosted_servers_token_is_not_stored(project):
