@@ -119,7 +119,7 @@ def _gates_in_the_command(file: pytest.Module, suite: AnySuite, items: list[pyte
             names.add(name)
 
     for name in sorted(names):
-        match = re.fullmatch(r"(ratchet|gate|request|tools|heldout)\[([\w-]+)(?:: .+)?\]", name)
+        match = re.fullmatch(r"(ratchet|gate|request|tools|guards|heldout)\[([\w-]+)(?:: .+)?\]", name)
         if match is None:
             continue
         kind, router = match.groups()

@@ -98,7 +98,7 @@ class Contract:
             if not repeat and self._checked_training.setdefault(data, case_id) == case_id:
                 found = self.suite.check_training(data)
                 sample = sample._replace(heldout=[*sample.heldout, found]) if found else sample
-        observation = observe(self.suite, case_id, sample, repeat, extra=extra)
+        observation = observe(self.suite, case_id, sample, repeat, extra=extra, router=self.router)
         if self._sampler is None:
             return observation
         return self._sampler.redacted(observation)

@@ -45,8 +45,12 @@ def _is_refused(run: ScoredRun) -> bool:
         return True
     if run.violations and not run.policy.is_by_case:  # totals are recorded whole or not at all
         return True
+    failed = [result for result in run.gates if result.status == "failed"]
+    # These answers were judged with a guard that does nothing, or were given in an outage.
+    if any(result.kind == "guards" or (result.gate and result.gate.metric == "stage_errors") for result in failed):
+        return True
     # Recording would lower the very bar that a ratcheted gate has just failed.
-    has_slipped = any(result.status == "failed" and result.gate and result.gate.ratchet for result in run.gates)
+    has_slipped = any(result.gate and result.gate.ratchet for result in failed)
     return has_slipped and not run.policy.accepting
 
 

@@ -32,7 +32,8 @@ def observation_to_json(
 def observation_from_json(suite: AnySuite, record: Mapping[str, Any]) -> Observation:
     """Judge a stored answer by the suite as it is today. What the record says it failed is not read."""
     sample = sample_from_json(suite, record)
-    return observe(suite, record["case"], sample, record.get("repeat", 0), extra=record.get("extra", False))
+    repeat, extra = record.get("repeat", 0), record.get("extra", False)
+    return observe(suite, record["case"], sample, repeat, extra=extra, router=record.get("router"))
 
 
 def read_offered_tools(suite: AnySuite, record: Mapping[str, Any]) -> None:

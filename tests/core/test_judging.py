@@ -19,6 +19,10 @@ def model(text):
 @pytest.fixture
 def router():
     return Cascade(model, rules=lambda text: "act")
+
+@pytest.fixture
+def other(router):
+    return router
 """
 CASES = [{"id": "lamp", "text": "lamp", "intent": "act"}]
 SUITE = """
@@ -40,6 +44,17 @@ def test_a_stage_that_raises_is_an_error_in_pytest_and_in_score(project):
     project.suite(CASES, gates=[{"metric": "stage_errors", "max": 1}])
     assert project.command("score", "out")[0] == 0
     assert project.run().ret == 0
+
+
+@pytest.mark.also_with_xdist
+def test_another_routers_gate_allows_nothing_and_a_failed_gate_records_nothing(project):
+    project.write("conftest.py", CONFTEST)
+    project.suite(CASES, routers=["router", "other"], gates=[{"metric": "stage_errors", "router": "other", "max": 0}])
+    project.run("--route-update")
+    project.command("score", "out", "--route-update", "--route-report", "again")
+    for folder in ("out", "again"):
+        assert [result["metrics"]["errors"] for result in project.summary(folder)["results"]] == [1, 0]
+    assert not (project.path / "baselines").exists()
 
 
 def raises(text):

@@ -59,11 +59,11 @@ def test_an_agents_tools_are_known_from_a_whole_run(project, key):
 def test_a_tool_is_renamed_everywhere_but_in_forbidden(project):
     with_guard(project, "forbidden", "unlock_door")
     as_agent(project)
-    project.record()
+    before = project.record()
     with_guard(project, "forbidden", "unlock_door", [OPEN | {"intent": "open_door"}, ASK])
     as_agent(project, [{"name": "open_door"}, TOOLS[1]])
-    project.run()
-    assert GUARDS in project.failures()
+    project.run("--route-accept=renamed")
+    assert (GUARDS in project.failures(), project.baseline().read_bytes()) == (True, before)
     assert "'unlock_door', which is no known label" in " ".join(project.command("score", "out")[1].split())
 
 
