@@ -26,16 +26,16 @@ from ..core.plain import fields_of, plain
 Fields = Mapping[str, Any]
 
 
-def _names(names: str) -> frozenset[str]:
-    return frozenset(names.split())
+def words(text: str) -> frozenset[str]:
+    return frozenset(text.split())
 
 
 # The types of items. In the longer lists, OpenAI's come first, then Anthropic's, Gemini's and the frameworks'.
-_TEXT = _names("text output_text")
-_THINKING = _names("reasoning reasoning_content thinking redacted_thinking thought")
-_WITH_ITEMS_INSIDE = _names("message model_output citations_content")
-_CALLS = _names("function function_call custom custom_tool_call tool_use tool_call tool-call")
-_BUILT_IN_CALLS = _names("""
+_TEXT = words("text output_text")
+_THINKING = words("reasoning reasoning_content thinking redacted_thinking thought")
+_WITH_ITEMS_INSIDE = words("message model_output citations_content")
+_CALLS = words("function function_call custom custom_tool_call tool_use tool_call tool-call")
+_BUILT_IN_CALLS = words("""
     apply_patch_call clock_call code_interpreter_call computer_call file_search_call image_generation_call
     local_shell_call mcp_approval_request mcp_call program shell_call tool_search_call video_metadata_call
     video_read_call web_search_call
@@ -44,33 +44,33 @@ _BUILT_IN_CALLS = _names("""
     retrieval_call url_context_call
     builtin-tool-call server_tool_call
 """)
-# What a tool gave back. The call is an item of its own.
-_RESULTS = _names("""
-    apply_patch_call_output clock_call_output computer_call_output custom_tool_call_output function_call_output
-    local_shell_call_output mcp_approval_response program_output shell_call_output tool_search_output
-    video_metadata_call_output video_read_call_output
-    advisor_tool_result bash_code_execution_tool_result code_execution_tool_result container_upload mcp_tool_result
-    text_editor_code_execution_tool_result tool_search_tool_result web_fetch_tool_result web_search_tool_result
-    code_execution_result file_search_result function_result google_maps_result google_search_result
-    mcp_server_tool_result processing_result retrieval_result tool_response tool_search_result url_context_result
-    builtin-tool-return server_tool_call_response server_tool_result tool_result
-""")
-_BOOKKEEPING = _names("""
-    additional_tools cache_point compaction configuration_update current_time_reminder fallback mcp_list_tools
-    mcp_tool_listing reasoning_deadline system_input user_input
+# What a tool gave back has a type with one of these endings. The call is an item of its own.
+_RESULTS = ("_result", "_output", "_response", "-return")
+_BOOKKEEPING = words("""
+    additional_tools cache_point citation compaction configuration_update container_upload current_time_reminder
+    fallback mcp_list_tools mcp_tool_listing reasoning_deadline reference system_input tool_reference user_input
 """)
 
 # Stop reasons, in lower case.
-_FINISHED = _names("stop stop_sequence end_turn complete completed eos eos_token")
-_FINISHED_WITH_CALLS = _names("tool_calls tool_call tool_use function_call requires_action")
-_TRUNCATED = _names("length model_length max_tokens max_output_tokens model_context_window_exceeded")
-_DECLINED = _names("""
+_FINISHED = words("stop stop_sequence end_turn complete completed eos eos_token")
+_FINISHED_WITH_CALLS = words("tool_calls tool_call tool_use function_call requires_action pause_turn")
+_TRUNCATED = words("length model_length max_tokens max_output_tokens model_context_window_exceeded")
+_DECLINED = words("""
     refusal content_filter content_filtered guardrail_intervened blocklist prohibited_content recitation safety spii
 """)
-_SERVER_FAILED = _names("error failed abort aborted insufficient_system_resource")
+_SERVER_FAILED = words("error failed abort aborted insufficient_system_resource")
+_UNFINISHED = words("queued in_progress")
+# LangChain joins the stop reasons of a stream's chunks, and some servers send two.
+_JOINED_REASON = re.compile(r"stop(?!_)|tool_calls|function_call|length|content_filter|.+", re.IGNORECASE)
+
+# How Groq, Ollama, llama-server and Bedrock say, in an error, that they could not read what the model wrote.
+_MALFORMED = re.compile(
+    "tool_use_failed|failed_generation|error parsing tool call|model produced (output that does not|invalid sequence)",
+    re.IGNORECASE,
+)
 
 # Gemini's and Bedrock's items have no type. They have one field that says what they are, and maybe some of these.
-_BESIDE_THE_CONTENT = _names("id index thought thought_signature part_metadata")
+_BESIDE_THE_CONTENT = words("id index thought thought_signature part_metadata")
 _BUILT_IN_ARGUMENTS = ("action", "actions", "operation", "code", "queries")
 
 # Other APIs' counts of tokens, under the names that `Usage.read` knows. Counts with the same name are added.
@@ -96,6 +96,10 @@ class FailedReply(RouterError):
     def __init__(self, error: object) -> None:
         super().__init__(f"reported an error: {shortened(repr(error), 300)}")
         self.error = error
+
+
+class UnfinishedReply(FailedReply):
+    """The provider works on it in the background, and it is to be fetched later."""
 
 
 @dataclass
@@ -140,13 +144,23 @@ def read_reply(value: object) -> ModelReply | None:
     return _from_any_api(fields)
 
 
-def is_content_filter(error: object) -> bool:
-    """A filter stops the same prompt in every run, so its error is an answer. Any other error is a failure."""
+def answer_in_error(error: object) -> ModelReply | None:
+    """A filter's verdict and a malformed call are answers to the prompt. Any other error is a failure."""
     details = api_fields(error)
-    if details.get("code") == "invalid_prompt":  # OpenAI uses this code for malformed prompts too
-        return re.search("flagged|policy|safety", str(details.get("message"))) is not None
-    is_moderated = "flagged_input" in api_fields(details.get("metadata"))  # OpenRouter
-    return is_moderated or details.get("code") in ("content_filter", "content_policy_violation")
+    message = str(details.get("message", error))
+    if _MALFORMED.search(str(error)):
+        return ModelReply(broken_call=f"the server could not read the model's reply: {shortened(message, 200)}")
+    is_filtered = details.get("code") in ("content_filter", "content_policy_violation")
+    # OpenAI uses this code for malformed prompts too.
+    is_flagged = details.get("code") == "invalid_prompt" and re.search("flagged|policy|safety", message)
+    if is_filtered or is_flagged or "flagged_input" in api_fields(details.get("metadata")):  # OpenRouter
+        return ModelReply(refusal="content_filter")
+    return None
+
+
+def qualified_name(namespace: object, name: str) -> str:
+    """OpenAI puts a deferred tool that is in no namespace into one with the tool's own name."""
+    return f"{namespace}.{name}" if namespace and namespace != name else name
 
 
 def without_code_fence(text: str) -> str:
@@ -226,9 +240,10 @@ def _from_message(fields: Fields) -> ModelReply:
 
 
 def _from_error(error: object) -> ModelReply:
-    if is_content_filter(error):
-        return ModelReply(refusal="content_filter")
-    raise FailedReply(error)
+    reply = answer_in_error(error)
+    if reply is None:
+        raise FailedReply(error)
+    return reply
 
 
 def _from_chat_completion(fields: Fields) -> ModelReply | None:
@@ -285,7 +300,8 @@ def _from_langchain(message: Fields) -> ModelReply:
     metadata = api_fields(message.get("response_metadata"))
     more = api_fields(message.get("additional_kwargs"))
     items = _items_of({**more, **message}) + as_list(more.get("tool_outputs"))
-    reasons = [_status_of(metadata), *map(metadata.get, ("finish_reason", "stop_reason", "done_reason"))]
+    reasons = [_status_of(metadata), metadata.get("stop_reason"), metadata.get("done_reason")]
+    reasons += _JOINED_REASON.findall(str(plain(metadata.get("finish_reason", ""))))
     reply = _reply(items, reasons, {**metadata, "usage": message.get("usage_metadata")})
     if message.get("invalid_tool_calls"):
         reply.broken_call = "the arguments of a call are not a JSON object"
@@ -310,10 +326,12 @@ def _items_of(message: object) -> list[Any]:
     """The content of a message, and as further items what chat completions keep beside the content."""
     fields = api_fields(message)
     items = as_list(fields.get("content") or fields.get("parts"))
-    calls = as_list(fields.get("tool_calls") or fields.get("function_call"))
-    if calls:  # LangChain has these calls in the content too
+    calls = list(map(api_fields, as_list(fields.get("tool_calls") or fields.get("function_call"))))
+    calls = [call for call in calls if any(call.values())]  # Snowflake sends an empty one beside a text
+    if calls:  # LangChain has these calls in the content too, and their namespaces only there
+        namespaces = {item.get("call_id", item.get("id")): _namespace_of(item) for item in map(_as_item, items)}
         items = [item for item in items if _type_of(_as_item(item)) not in _CALLS]
-    items += [{"type": "function", **api_fields(call)} for call in calls]
+        items += [{"type": "function", "namespace": namespaces.get(call.get("id")), **call} for call in calls]
     for name in ("reasoning_content", "reasoning", "thinking"):
         if fields.get(name):
             items.append({"type": "thinking", "thinking": fields[name]})
@@ -374,6 +392,11 @@ def _type_of(item: Fields) -> str:
     return str(item.get("type") or item.get("part_kind") or "")
 
 
+def _namespace_of(item: Fields) -> object:
+    """LangChain and pydantic-ai keep it among the provider's own fields."""
+    return api_fields(item.get("extras") or item.get("provider_details") or item).get("namespace")
+
+
 def _is_known_item(value: object) -> bool:
     """This tells a reply's items from a router's own list of calls."""
     fields = api_fields(value)
@@ -400,7 +423,7 @@ def _add_item(reply: ModelReply, item: Fields) -> None:
         _add_call(reply, item)
     elif item_type in _BOOKKEEPING and item.get("error"):  # the model was left without an MCP server's tools
         raise FailedReply(item["error"])
-    elif item_type not in _BOOKKEEPING and item_type not in _RESULTS:
+    elif item_type not in _BOOKKEEPING and not item_type.endswith(_RESULTS):
         reply.unknown = reply.unknown or f"the reply has an item of the unknown type {shortened(item_type, 80)!r}"
     if item.get("status") == "incomplete" and item_type in _CALLS | _WITH_ITEMS_INSIDE:
         reply.broken_call = f"the reply's {item_type} is incomplete"
@@ -432,6 +455,7 @@ def _add_call(reply: ModelReply, item: Fields) -> None:
     except (RouterError, ValidationError):
         reply.broken_call = "a call has no name"
         return
+    call = Call(qualified_name(_namespace_of(item), call.intent), call.slots)
     reply.calls.append(call)
     if is_built_in:
         reply.built_in_calls.append(call)
@@ -444,6 +468,8 @@ def _add_stop_reason(reply: ModelReply, reason: str) -> None:
     word = reason.partition(":")[0].lower()  # Gemini's chat completions say "content_filter: PROHIBITED_CONTENT"
     if word in _SERVER_FAILED:
         raise FailedReply(f"the server ended the reply with: {reason}")
+    if word in _UNFINISHED:
+        raise UnfinishedReply(f"the reply is still {reason}. Leave `background` out of the request, or stream it")
     if word in _TRUNCATED:
         reply.truncated = True
     elif word in _DECLINED:

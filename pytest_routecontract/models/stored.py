@@ -11,15 +11,15 @@ from urllib.parse import urljoin, urlsplit
 from ..core.plain import json_object
 from ..core.secrets import HIDDEN, credentials, without_secrets
 from .apis import BINARY_STREAM, Request, Response
-from .replies import FailedReply, api_fields
+from .replies import FailedReply, UnfinishedReply, api_fields
 
 # The Responses API and Gemini's Interactions send these fields of the request back.
 _ECHOED = frozenset().union(
     ("instructions", "system_instruction", "prompt", "input", "tools", "text", "response_format"),
     ("metadata", "prompt_cache_key", "safety_identifier", "user"),
 )
-# The prompt in other forms: vLLM's tokens, llama-server's debug output, and Gemini's steps.
-_COPIES_OF_THE_PROMPT = ("prompt_token_ids", "prompt_logprobs", "__verbose")
+# The prompt in other forms: vLLM's text and tokens, llama-server's debug output, and Gemini's steps.
+_COPIES_OF_THE_PROMPT = ("prompt_text", "prompt_token_ids", "prompt_logprobs", "__verbose")
 _INPUT_STEPS = ("user_input", "system_input")
 _EVENT = re.compile(r"^(data: ?|)(\{.*\})(?=\r?$)", re.MULTILINE)  # a server-sent event, or one of JSON lines
 _BINARY = "base64:"
@@ -36,11 +36,12 @@ def body_to_store(request: Request, response: Response) -> Any:
 
     try:
         reply = response.reply()
+    except UnfinishedReply:
+        reply = None
     except FailedReply:
         return None
-    # A filter stops the same prompt every time, so that is the provider's answer to it.
-    is_filtered = reply is not None and reply.refusal is not None
-    if response.status != 200 and not is_filtered:
+    is_answer = reply is not None and reply.invalid  # a filter's verdict or a malformed call may come as an error
+    if response.status != 200 and not is_answer:
         return None
     if response.is_binary:
         return _BINARY + base64.b64encode(response.content).decode()

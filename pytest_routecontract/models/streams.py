@@ -9,7 +9,7 @@ from typing import Any
 
 from ..core.answers import ARGUMENT_KEYS, unwrapped_call
 from ..core.plain import fields_of
-from .replies import FailedReply, Fields, ModelReply, api_fields, as_list, read_reply
+from .replies import FailedReply, Fields, ModelReply, answer_in_error, api_fields, as_list, read_reply
 
 _CUT_OFF = "the stream ended before the reply was complete"
 _LINE_END = re.compile(r"\r\n|\r|\n")  # `splitlines` would also split inside a JSON string
@@ -21,7 +21,7 @@ def read_body(body: bytes | str) -> ModelReply | None:
         body = body.decode("utf-8-sig", "replace")
     whole = _parsed(body)
     if isinstance(whole, dict):
-        return read_reply(whole)
+        return read_reply(whole) or answer_in_error(whole.get("message"))  # Bedrock's errors have only this field
     if isinstance(whole, list):  # Gemini's stream, when it is not asked for events
         return read_stream(whole)
 
@@ -39,11 +39,12 @@ def read_stream(events: Sequence[object]) -> ModelReply | None:
         return read_reply(functools.reduce(operator.add, events))
     all_fields = [api_fields(event) for event in events]
     join = _how_to_join(all_fields)
+    for event in all_fields:
+        error = event.get("error") or (event.get("type") == "error" and event)
+        if error:
+            return read_reply({"error": error}) if join else answer_in_error(error)
     if join is None:
         return None
-    for event in all_fields:
-        if event.get("error") or event.get("type") == "error":
-            return read_reply({"error": event.get("error") or event})
     whole = join(all_fields)
     if whole is None:
         raise FailedReply(_CUT_OFF)

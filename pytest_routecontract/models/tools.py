@@ -7,7 +7,7 @@ from typing import Any, Literal, NamedTuple
 
 from pydantic.alias_generators import to_camel
 
-from .replies import api_fields
+from .replies import Fields, api_fields, as_list, qualified_name
 
 _NO_NAME = "a tool has no `name`. Write it as {name: …, description: …, parameters: …}"
 
@@ -15,6 +15,7 @@ _NO_NAME = "a tool has no `name`. Write it as {name: …, description: …, para
 _WRAPPERS = ("function", "custom", "tool_spec")
 _SCHEMA_KEYS = ("parameters", "input_schema", "parameters_json_schema", "params_json_schema")
 _RESULT_KEYS = ("output_schema", "return_schema", "response", "response_json_schema")
+_ITEMS_WITH_TOOLS = ("additional_tools", "tool_search_output")
 _TOOL_KEYS = ("name", "description", *_WRAPPERS, *_SCHEMA_KEYS)
 
 
@@ -32,15 +33,21 @@ class Tool(NamedTuple):
     """Why its arguments cannot be checked, though the definition describes them."""
 
 
-def tools_of_request(body: Mapping[str, Any]) -> list[Any]:
+def tools_of_request(body: Fields) -> list[Any]:
     """The tool definitions in the body of a request to a model, as they are written there."""
-    bedrock = body.get("toolConfig")
-    if isinstance(bedrock, Mapping) and "tools" in bedrock:
-        body = bedrock
-    definitions = body.get("tools") or body.get("functions") or []
-    if isinstance(definitions, list):
-        return definitions
-    return [definitions]
+    fields = api_fields(body)
+    holders = [fields, fields.get("tool_config"), fields.get("additional_model_request_fields")]  # Bedrock
+    holders += [item for item in as_list(fields.get("input")) if api_fields(item).get("type") in _ITEMS_WITH_TOOLS]
+    definitions = [tool for holder in holders for tool in as_list(api_fields(holder).get("tools"))]
+    definitions += as_list(fields.get("functions"))
+    for message in as_list(fields.get("messages")):
+        for block in as_list(api_fields(message).get("content")):  # Anthropic's `tool_addition`
+            definitions += as_list(api_fields(api_fields(block).get("tool")).get("definition"))
+    # The provider may keep the tools, in Gemini's cache or in a stored prompt of OpenAI or Bedrock.
+    is_stored = "cached_content" in fields or "prompt_variables" in fields or isinstance(fields.get("prompt"), dict)
+    if is_stored and not definitions:
+        return [{"type": "stored_toolset", "name": "the stored prompt"}]
+    return definitions
 
 
 def read_tools(definitions: Iterable[Any]) -> list[Tool]:
@@ -61,8 +68,9 @@ def _read_definition(fields: dict[str, Any]) -> list[Tool]:
 
     type_name = fields.get("type")
     if type_name == "namespace":
-        return read_tools(fields.get("tools", ()))
-    if type_name in ("mcp", "mcp_server", "mcp_toolset"):
+        tools = read_tools(fields.get("tools", ()))
+        return [tool._replace(name=qualified_name(fields.get("name"), tool.name)) for tool in tools]
+    if type_name in ("mcp", "mcp_server", "mcp_toolset", "stored_toolset"):
         name = fields.get("server_label") or fields.get("mcp_server_name") or fields.get("name") or type_name
         return [Tool(str(name), kind="toolset")]
     if "name" in fields:

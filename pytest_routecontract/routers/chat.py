@@ -16,7 +16,7 @@ from ..core.english import as_json
 from ..core.errors import RouterError
 from ..core.plain import plain
 from ..core.training import TrainingData, tell
-from ..models.replies import ModelReply, is_content_filter, read_reply
+from ..models.replies import ModelReply, read_reply
 from ..running.caller import Caller
 from . import CallFailed, Closing, excerpt
 from .chat_formats import (
@@ -69,8 +69,6 @@ class ChatClient(Closing):
         except CallFailed as failure:
             message = str(failure)
             if isinstance(failure, Rejected):
-                if is_content_filter(failure.error.details):
-                    return Completion(ModelReply(refusal="content_filter"), None, request, failure.spent.retry_ms)
                 message += _how_to_leave_out_field(failure.error, request)
             raise CallFailed(message, dataclasses.replace(failure.spent, request=request)) from None
         return Completion(reply, logprobs, request, retry_ms)

@@ -15,7 +15,7 @@ import httpx
 from ..core.secrets import credentials, without_secrets
 from ..models.apis import Request, Response
 from ..models.network import relay
-from ..models.replies import FailedReply
+from ..models.replies import FailedReply, answer_in_error
 from . import MAX_REPLY_BYTES, OVER_THE_LIMIT, CallFailed, excerpt
 from .deadline import Late, call_within
 from .retries import Cause, Retries, TransientError
@@ -161,7 +161,9 @@ class Endpoint:
     def _read(self, response: Response, read: Callable[[Any], _T]) -> _T:
         answered = f"answered {response.status}"
         if response.status >= 300:
-            raise self._failure(response, answered, _error_in(response))
+            error = _error_in(response)
+            if not answer_in_error(error.details):
+                raise self._failure(response, answered, error)
         try:
             data = json.loads(without_secrets(response.content.decode("utf-8-sig"), self.address.secrets))
         except (ValueError, RecursionError):

@@ -3,12 +3,16 @@
 import json
 import typing
 
+import httpx
 import pytest
-from support.model_apis import BUILDERS, anthropic_message, chat_completion, gemini_content, response
+from support.model_apis import BUILDERS, anthropic_message, as_event, chat_completion, gemini_content, response
+from support.replayed import ONLY, UPDATE
 
-from pytest_routecontract import Call, ChatRouter
+from pytest_routecontract import AgentRouter, Call, ChatRouter
 from pytest_routecontract.core.answers import Usage
+from pytest_routecontract.core.errors import RouterError
 from pytest_routecontract.models.replies import FailedReply, read_reply
+from pytest_routecontract.models.streams import read_body
 from pytest_routecontract.running.read_answer import as_decision
 
 CALLS = [("lights", {"room": "кухня", "on": False}), ("lock", {})]
@@ -77,6 +81,117 @@ def test_langchain_on_the_responses_api(server, monkeypatch, reason):
     model = pytest.importorskip("langchain_openai").ChatOpenAI(**options)
     with model.root_client:
         assert as_decision(model.invoke("hi")).invalid
+
+
+@pytest.mark.parametrize("last_reason", ["tool_calls", "stop", "length"])
+def test_langchain_on_a_stream_with_two_stop_reasons(server, monkeypatch, last_reason):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    *events, usage, done = chat_completion("", CALLS)[1]
+    usage["choices"] = [{"index": 0, "delta": {"content": ""}, "finish_reason": last_reason}]
+    server.sends("".join(map(as_event, [*events, usage, done])).encode())
+    model = pytest.importorskip("langchain_openai").ChatOpenAI(base_url=server.url, api_key="dummy", streaming=True)
+    decision = as_decision(model.invoke("hi"))
+    assert decision.calls == (None if last_reason == "length" else EXPECTED)
+
+
+@pytest.mark.parametrize("client", ["json", "responses/v1", "v1", "pydantic_ai"])
+def test_a_namespace_is_part_of_the_name(server, monkeypatch, client):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    returned = response("", [("delete", {}), ("lock", {}), ("lights", {})])[0]
+    returned["output"][0]["namespace"], returned["output"][1]["namespace"] = "drafts", "lock"
+    server.sends(returned, headers={"content-type": "application/json"})
+    if client == "pydantic_ai":
+        part = pytest.importorskip("pydantic_ai.messages").ToolCallPart
+        details = [(item["name"], {"namespace": item.get("namespace")}) for item in returned["output"]]
+        returned = [part(name, provider_details=more) for name, more in details]
+    elif client != "json":
+        options = {"base_url": server.url, "api_key": "dummy", "use_responses_api": True, "output_version": client}
+        returned = pytest.importorskip("langchain_openai").ChatOpenAI(**options).invoke("hi")
+    assert [call.intent for call in as_decision(returned).calls] == ["drafts.delete", "lock", "lights"]
+
+
+NOVA = [
+    {"toolUse": {"name": "nova_code_interpreter", "input": {}, "type": "server_tool_use"}},
+    {"toolResult": {"content": [{"text": "4"}], "type": "nova_code_interpreter_result"}},
+]
+
+
+@pytest.mark.parametrize(
+    ("message", "calls"),
+    [
+        ({"content": "Yes.", "function_call": {"name": "", "arguments": ""}}, []),
+        ({"content": [{"type": "text", "text": "Yes."}, {"type": "reference", "reference_ids": [0]}]}, []),
+        ({"content": [*NOVA, {"text": "Yes."}]}, [Call("nova_code_interpreter")]),
+    ],
+    ids=["Snowflake", "Mistral", "Nova"],
+)
+def test_what_providers_send_beside_the_answer(message, calls):
+    reply = read_reply({"role": "assistant", **message})
+    assert (reply.text, reply.calls, reply.invalid) == ("Yes.", calls, None)
+
+
+def post_with_tools(server):
+    body = {"model": "m", "messages": MESSAGES, "tools": [{"type": "function", "function": {"name": "lock"}}]}
+    return AgentRouter(lambda text: httpx.post(f"{server.url}/v1/chat/completions", json=body, trust_env=False))
+
+
+def test_a_reply_that_is_still_in_the_background_is_an_error(server):
+    with pytest.raises(RouterError, match=r"still queued\. Leave `background` out"):
+        post_with_tools(server.sends(stopped_with("responses", "queued")))("hi")
+
+
+# A malformed call that the server reports as an error
+
+GROQ = {"error": {"message": "Bad call.", "code": "tool_use_failed", "failed_generation": "<function=lock"}}
+
+
+@pytest.mark.parametrize(
+    ("body", "status"),
+    [
+        (GROQ, 400),
+        ({"error": {"message": "Bad JSON.", "code": "json_validate_failed", "failed_generation": ""}}, 400),
+        ({"error": {"message": "Provider returned error", "code": 400, "metadata": {"raw": json.dumps(GROQ)}}}, 200),
+        ({"error": {"message": "error parsing tool call: raw='{', err=unexpected end of JSON input"}}, 500),
+        ({"error": {"message": "The model produced output that does not match the expected peg-native format"}}, 500),
+    ],
+)
+def test_a_malformed_call_is_a_miss_and_is_not_tried_again(server, body, status):
+    server.sends(body, status)
+    with ChatRouter(server.url, labels=["lock"], answer="tool") as router:
+        decisions = [router("hi"), post_with_tools(server)("hi")]
+    assert all(decision.invalid.startswith("the server could not read the model's reply") for decision in decisions)
+    assert len(server.seen) == 2
+
+
+@pytest.mark.parametrize(
+    "body",
+    [
+        f"event: error\n{as_event(GROQ)}",
+        as_event(chat_completion("Hi", [])[1][0]) + as_event(GROQ),
+        '{"error": "error parsing tool call: unexpected end of JSON input"}',
+        '{"message": "Model produced invalid sequence as part of ToolUse."}',
+    ],
+)
+def test_a_malformed_call_in_a_stream_and_in_other_apis(body):
+    assert read_body(body).invalid.startswith("the server could not read the model's reply")
+
+
+@pytest.mark.parametrize(
+    "router",
+    [
+        "return ChatRouter(URL, model='m', labels=LABELS, answer='tool')",
+        "from pytest_routecontract import AgentRouter\n"
+        "return AgentRouter(lambda text: chat(text, tools=[{'name': name} for name in LABELS]))",
+    ],
+    ids=["ChatRouter", "AgentRouter"],
+)
+def test_a_malformed_call_is_recorded_and_replayed(replayed, server, router):
+    server.script.clear()
+    server.sends(GROQ, 400)
+    replayed.router(router)
+    assert replayed.run(UPDATE) == (0, 3)
+    assert replayed.run(ONLY) == (0, 0)
+    assert replayed.result.parseoutcomes()["xfailed"] == 3
 
 
 # Every item and every stop reason that an SDK knows
