@@ -40,13 +40,17 @@ class StrictSchema:
         if not isinstance(schema, dict):
             return schema
         schema = dict(schema)
-        definitions = schema.pop("$defs", {})
+        definitions = schema.pop("definitions", {}) | schema.pop("$defs", {})  # the first is draft 7's name
         self._written_definitions.update({f"#/$defs/{name}": written for name, written in definitions.items()})
         for name, written in definitions.items():
             self._definitions[name] = self._convert(written)
 
-        if "$ref" in schema and len(schema) > 1:
-            return self._inline_reference(schema)
+        if len(schema.get("allOf", ())) == 1:  # there is no `allOf`, and pydantic 1 puts a described reference in one
+            return self._convert({**schema.pop("allOf")[0], **schema})
+        if "$ref" in schema:
+            schema["$ref"] = schema["$ref"].replace("#/definitions/", "#/$defs/")
+            if len(schema) > 1:
+                return self._inline_reference(schema)
         if "oneOf" in schema and "anyOf" not in schema:
             schema["anyOf"] = schema.pop("oneOf")
         for key in schema.keys() & _SUBSCHEMAS:

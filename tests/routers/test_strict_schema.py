@@ -78,3 +78,17 @@ def test_a_slot_with_free_keys_turns_strict_off(server, route, slot):
     sent = route(slots={"options": slot}).request["response_format"]["json_schema"]
     assert sent["strict"] is False
     jsonschema.validate({"intent": "act", "slots": {"options": {"any": "key"}}}, sent["schema"])
+
+
+@pytest.mark.parametrize("described", [False, True])
+def test_the_definitions_of_draft_7(server, route, described):
+    reference = {"$ref": "#/definitions/Place"}
+    items = {"description": "A stop", "allOf": [reference]} if described else reference
+    slot = {"type": "array", "items": items, "definitions": {"Place": Place.model_json_schema()}}
+    server.says("act")
+    sent = route(slots={"stops": slot}).request["response_format"]["json_schema"]
+    assert sent["strict"]
+    assert not any(word in json.dumps(sent) for word in ("allOf", "definitions"))
+    is_valid = jsonschema.Draft202012Validator(sent["schema"]).is_valid
+    stops = [{"city": "Oslo", "street": None}, {"city": "Oslo", "street": None, "zip": 1}]
+    assert [is_valid({"intent": "act", "slots": {"stops": [stop]}}) for stop in stops] == [True, False]
