@@ -1,8 +1,9 @@
 """A set of tools, and checking a call against its tool's JSON Schema."""
 
+import json
 from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from contextlib import suppress
-from functools import cache, cached_property
+from functools import cache, cached_property, lru_cache
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -164,14 +165,18 @@ def _compiled(pattern: str) -> Any:
 
 
 def _why_no_schema(tool: Tool) -> str | None:
-    if not tool.schema:
-        return None
+    return _problem_of_schema(json.dumps(tool.schema, default=str)) if tool.schema else None
+
+
+@lru_cache(maxsize=4096)  # an agent may offer the same tools in another order for each case
+def _problem_of_schema(text: str) -> str | None:
     from jsonschema import FormatChecker, SchemaError
 
+    schema = json.loads(text)
     formats = FormatChecker(())
     formats.checks("regex", raises=ValueError)(lambda value: not isinstance(value, str) or bool(_compiled(value)))
     try:
-        _dialect(tool.schema).check_schema(dict(tool.schema), format_checker=formats)
+        _dialect(schema).check_schema(schema, format_checker=formats)
     except SchemaError as error:
         return f"at {error.json_path}, {shortened(error.message, 200)}"
     return None
