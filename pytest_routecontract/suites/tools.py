@@ -13,10 +13,11 @@ from ..core.errors import InputError, Place
 from ..core.plain import plain
 from ..core.secrets import redact
 from ..core.spec import McpServer
-from ..sources.documents import parse_document, read_field
-from ..sources.files import Reference, find_files, read_text, reference
+from ..sources.documents import read_field
+from ..sources.files import Reference, find_files, reference
 from ..sources.python_code import file_named_in, load_value, names_code
 from ..sources.untyped import as_text, as_typed, is_null, items, locate, validate
+from .skills import read_skill
 
 _Entry = tuple[Any, Place]
 
@@ -55,8 +56,6 @@ def _typed(written: Any, place: Place) -> _Entry:
 
 # Files
 
-_FRONT_MATTER = re.compile(r"\s*---[ \t]*(\n.*?)^---[ \t]*$", re.DOTALL | re.MULTILINE)
-
 
 def _from_files(source: Reference, place: Place) -> ListedTools:
     files = find_files(source.pattern, place)
@@ -64,14 +63,15 @@ def _from_files(source: Reference, place: Place) -> ListedTools:
     notes: list[str] = []
     for file in files:
         if file.suffix.lower() == ".md" and source.format is None:
-            entries.append(_skill(file, source.encoding))
+            entries += [(tool, Place(file, 1)) for tool in read_skill(file, source.encoding)]
         elif source.format_of(file) in ("json", "yaml"):
             for value, value_place in read_field(file, source):
                 entries += _listed(value, value_place, notes)
         else:
             raise InputError(file, "tools are kept in JSON, YAML or SKILL.md files. Save them as one of those")
     if not entries:
-        raise InputError(files[0], "there are no tools here. List some, or give `tools` a `field:` that leads to them")
+        remedy = "List some, or give `tools` a `field:` that leads to them"
+        raise InputError(files[0], f"there are no tools here that a model may call. {remedy}")
     registry = files[0] if len(files) == 1 else source.pattern
     return ListedTools([_typed(*entry) for entry in entries], registry, notes=notes)
 
@@ -88,19 +88,6 @@ def _listed(value: Any, place: Place, notes: list[str]) -> list[_Entry]:
             notes.append(f"{place}: the list has a `nextCursor`, so it may be only a part of the tools. {remedy}")
         value, place = value[key], locate(value, [key], place)
     return [] if value is None else items(value, place)
-
-
-def _skill(file: Path, encoding: str) -> _Entry:
-    """A skill is a tool with no arguments. By default it has the name of its folder."""
-    found = _FRONT_MATTER.match(read_text(file, encoding))
-    fields = parse_document(found[1], file, is_json=False) if found else None
-    if not isinstance(fields, dict):
-        remedy = "Start it with `name:` and `description:` between two lines of ---"
-        raise InputError(Place(file, 1), f"the skill has no front matter. {remedy}")
-    name = fields.get("name")
-    if is_null(name):
-        name = file.parent.name if file.stem.lower() == "skill" else file.stem
-    return {"name": as_text(name), "description": as_text(fields.get("description", ""))}, Place(file, 1)
 
 
 # A Python name
@@ -156,6 +143,8 @@ def _definition(tool: Any) -> Any:
 
 # An MCP server
 
+_URL = re.compile("https?://", re.IGNORECASE)
+
 
 def _from_server(server: McpServer, place: Place) -> ListedTools:
     try:
@@ -169,7 +158,10 @@ def _from_server(server: McpServer, place: Place) -> ListedTools:
         tools = mcp_server.list_tools(_url_or_command(server.mcp, folder), folder, server.timeout)
     except (mcp_server.ServerError, ValueError) as error:
         problem = redact(f"the MCP server {' '.join(server.mcp)!r} {error}")
-        raise InputError(place, f"{problem}. Check that it runs by itself, from the suite's folder") from None
+        remedy = "Check that it runs by itself, from the suite's folder"
+        if _URL.match(server.mcp[0]):
+            remedy = "Give its Streamable HTTP URL, which often ends in /mcp. The older SSE transport is not supported"
+        raise InputError(place, f"{problem}. {remedy}") from None
     if not tools:
         raise InputError(place, "the MCP server lists no tools. Add some, or remove `tools`")
     return ListedTools([(tool, place) for tool in tools], "the MCP server's tools", is_live=True)
@@ -180,6 +172,6 @@ def _url_or_command(written: Sequence[str], folder: Path) -> str | Sequence[str]
     first = written[0]
     if len(written) > 1:
         return written
-    if first.lower().startswith(("http://", "https://")):
+    if _URL.match(first):
         return first
     return written if (folder / first).is_file() else shlex.split(first)

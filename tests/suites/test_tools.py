@@ -42,8 +42,6 @@ GEMINI_N = {"type": "OBJECT", "properties": {"n": {"type": "INTEGER", "maximum":
     "tools",
     [
         {"result": {"tools": [{"name": "rm", "inputSchema": N}]}},
-        [{"type": "namespace", "name": "fs", "tools": [{"type": "function", "name": "rm", "parameters": N}]}],
-        {"type": "namespace", "name": "fs", "tools": [{"type": "function", "name": "rm", "parameters": N}]},
         {"tools": [{"type": "web_search"}, {"type": "function", "name": "rm", "parameters": N}]},
         {"tools": [{"functionDeclarations": [{"name": "rm", "parameters": GEMINI_N}]}], "toolConfig": {}},
         [{"name": "rm", "parametersJsonSchema": N}],
@@ -54,6 +52,13 @@ GEMINI_N = {"type": "OBJECT", "properties": {"n": {"type": "INTEGER", "maximum":
 def test_each_providers_schema_is_checked(load, tools):
     suite = load("tools: t.json", {"t.json": json.dumps(tools)})
     assert [failed(suite, "rm", n=1), failed(suite, "rm", n=99), failed(suite, "fs")] == ["", "schema", "invalid"]
+
+
+def test_a_namespace_is_part_of_its_tools_names(load):
+    tools = {"type": "namespace", "name": "fs", "tools": [{"type": "function", "name": "rm", "parameters": N}]}
+    assert load("tools: t.json", {"t.json": json.dumps(tools)}).labels == ["fs.rm"]
+    suite = load("tools: " + json.dumps([tools, tools | {"name": "db"}]))
+    assert [failed(suite, name, n=99) for name in ("fs.rm", "db.rm", "rm")] == ["schema", "schema", "invalid"]
 
 
 @pytest.mark.parametrize(
@@ -162,17 +167,6 @@ def test_a_file_of_cases_cannot_name_code(load):
         load("", {"c.yaml": f"[{cases}]"}, case="{from: c.yaml, columns: {tools: tools}}")
 
 
-def test_skills(load):
-    files = {
-        "skills/a/SKILL.md": "\ufeff---\r\nname: slides\r\ndescription: >-\r\n  Makes\r\n  slides\r\n---\r\n# A\n---\n",
-        "skills/pdf/SKILL.md": "---\ndescription: Reads PDFs\n---",
-    }
-    assert load("tools: skills/*/SKILL.md", files).tools == [
-        {"name": "slides", "description": "Makes slides"},
-        {"name": "pdf", "description": "Reads PDFs"},
-    ]
-
-
 # A live MCP server
 
 PAGED_SERVER = """
@@ -230,6 +224,12 @@ def test_an_mcp_server_over_http(load):
             finally:
                 server.kill()
     assert failed(suite, "rm", n="x") == "destructive schema"
+
+
+def test_a_url_that_does_not_speak_streamable_http_gets_a_hint(load, server):
+    pytest.importorskip("mcp")
+    with pytest.raises(InputError, match="Give its Streamable HTTP URL"):
+        load(f"tools: {{mcp: '{server.sends(b'Method Not Allowed', 405).url}/sse'}}")
 
 
 @pytest.mark.parametrize(
