@@ -49,17 +49,15 @@ def _started(command: Sequence[str], folder: Path, log: TextIO) -> Any:
 
 async def _all_pages(transport: Any, timeout: float) -> list[dict[str, Any]]:
     tools: list[dict[str, Any]] = []
-    cursors: list[str | None] = [None]
+    cursor = None
     with anyio.fail_after(timeout):
         async with Client(transport) as client:
             while True:
-                page = await client.list_tools(cursor=cursors[-1])
+                page = await client.list_tools(cursor=cursor)
                 tools += [tool.model_dump(mode="json", by_alias=True, exclude_none=True) for tool in page.tools]
-                if page.next_cursor is None:
+                cursor = page.next_cursor
+                if cursor is None:
                     return tools
-                if page.next_cursor in cursors:
-                    raise ServerError("its pages of tools go in a circle")
-                cursors.append(page.next_cursor)
 
 
 def _explained(error: BaseException, timeout: float, log: str) -> str:

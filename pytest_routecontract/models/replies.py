@@ -44,6 +44,7 @@ _BUILT_IN_CALLS = words("""
     retrieval_call url_context_call
     builtin-tool-call server_tool_call
 """)
+_ANY_CALL = _CALLS | _BUILT_IN_CALLS
 # What a tool gave back has a type with one of these endings. The call is an item of its own.
 _RESULTS = ("_result", "_output", "_response", "-return")
 _BOOKKEEPING = words("""
@@ -72,6 +73,9 @@ _MALFORMED = re.compile(
 # Gemini's and Bedrock's items have no type. They have one field that says what they are, and maybe some of these.
 _BESIDE_THE_CONTENT = words("id index thought thought_signature part_metadata")
 _BUILT_IN_ARGUMENTS = ("action", "actions", "operation", "code", "queries")
+
+# A chat completion's message has these beside its content.
+TEXT_FIELDS = ("reasoning_content", "reasoning", "thinking", "refusal")
 
 # Other APIs' counts of tokens, under the names that `Usage.read` knows. Counts with the same name are added.
 _USAGE_NAMES = {
@@ -119,6 +123,8 @@ class ModelReply:
     unknown: str | None = None
     """A sentence that names the first item or stop reason that is not known to be harmless."""
     usage: Fields | None = None
+    logprobs: object = None
+    """Those of a chat completion's tokens."""
 
     @property
     def invalid(self) -> str | None:
@@ -137,7 +143,7 @@ def read_reply(value: object) -> ModelReply | None:
             return _reply(list(value))
         return None
     fields = api_fields(value)
-    if _type_of(fields) in _CALLS | _BUILT_IN_CALLS:
+    if _type_of(fields) in _ANY_CALL:
         return _reply([fields])
     if fields.get("error"):
         return _from_error(fields["error"])
@@ -247,15 +253,18 @@ def _from_error(error: object) -> ModelReply:
 
 
 def _from_chat_completion(fields: Fields) -> ModelReply | None:
-    if not fields["choices"]:
-        return None
-    choice = api_fields(fields["choices"][0])
+    choice = _first(fields["choices"])
     if choice.get("error"):
         return _from_error(choice["error"])
     reply = _reply(_items_of(choice.get("message")), [choice.get("finish_reason")], fields)
+    reply.logprobs = api_fields(choice.get("logprobs")).get("content")
     if fields_of(choice.get("message")) is None and reply.invalid is None:  # only a filter may leave it out
         return None
     return reply
+
+
+def _first(alternatives: object) -> Fields:
+    return api_fields(next(iter(as_list(alternatives)), None))
 
 
 def _status_of(response: Fields) -> object:
@@ -263,13 +272,9 @@ def _status_of(response: Fields) -> object:
 
 
 def _from_gemini(fields: Fields) -> ModelReply | None:
-    block_reason = api_fields(fields.get("prompt_feedback")).get("block_reason")
-    if block_reason:
-        reply = _reply([], [], fields)
-        reply.refusal = str(plain(block_reason))
-        return reply
-    candidate = api_fields(next(iter(as_list(fields.get("candidates"))), None))
-    if "content" not in candidate and "finish_reason" not in candidate:
+    candidate = _first(fields.get("candidates"))
+    reasons = [block_reason(fields), candidate.get("finish_reason")]
+    if "content" not in candidate and not any(reasons):
         return None
 
     # The SDK may have run the user's functions itself. Their calls are then only in its history.
@@ -286,7 +291,12 @@ def _from_gemini(fields: Fields) -> ModelReply | None:
         items.append({"type": "google_search_call", "queries": queries})
     if api_fields(candidate.get("url_context_metadata")):
         items.append({"type": "url_context_call"})
-    return _reply(items + _items_of(candidate.get("content")), [candidate.get("finish_reason")], fields)
+    return _reply(items + _items_of(candidate.get("content")), reasons, fields)
+
+
+def block_reason(gemini: Fields) -> object:
+    """Why the prompt was not answered."""
+    return api_fields(gemini.get("prompt_feedback")).get("block_reason")
 
 
 def _from_ollama(fields: Fields) -> ModelReply:
@@ -300,26 +310,19 @@ def _from_langchain(message: Fields) -> ModelReply:
     metadata = api_fields(message.get("response_metadata"))
     more = api_fields(message.get("additional_kwargs"))
     items = _items_of({**more, **message}) + as_list(more.get("tool_outputs"))
-    reasons = [_status_of(metadata), metadata.get("stop_reason"), metadata.get("done_reason")]
+    reasons = [_status_of(metadata), block_reason(metadata), metadata.get("stop_reason"), metadata.get("done_reason")]
     reasons += _JOINED_REASON.findall(str(plain(metadata.get("finish_reason", ""))))
     reply = _reply(items, reasons, {**metadata, "usage": message.get("usage_metadata")})
     if message.get("invalid_tool_calls"):
         reply.broken_call = "the arguments of a call are not a JSON object"
-    block_reason = api_fields(metadata.get("prompt_feedback")).get("block_reason")
-    if block_reason:
-        reply.refusal = str(plain(block_reason))
     return reply
 
 
 def _from_pydantic_ai(fields: Fields) -> ModelReply:
     """It has no `finish_reason` for a reason that it does not know, but it keeps the provider's own."""
-    providers_reason = api_fields(fields.get("provider_details")).get("finish_reason")
-    reply = _reply(
-        as_list(fields["parts"]), [fields.get("finish_reason") or providers_reason, fields.get("state")], fields
-    )
-    if reply.usage and not reply.usage.get("input_tokens"):  # it counts what is unknown as zero
-        reply.usage = None
-    return reply
+    reason = fields.get("finish_reason") or api_fields(fields.get("provider_details")).get("finish_reason")
+    has_usage = api_fields(fields.get("usage")).get("input_tokens")  # it counts what is unknown as zero
+    return _reply(_items_of(fields), [reason, fields.get("state")], fields if has_usage else None)
 
 
 def _items_of(message: object) -> list[Any]:
@@ -332,13 +335,7 @@ def _items_of(message: object) -> list[Any]:
         namespaces = {item.get("call_id", item.get("id")): _namespace_of(item) for item in map(_as_item, items)}
         items = [item for item in items if _type_of(_as_item(item)) not in _CALLS]
         items += [{"type": "function", "namespace": namespaces.get(call.get("id")), **call} for call in calls]
-    for name in ("reasoning_content", "reasoning", "thinking"):
-        if fields.get(name):
-            items.append({"type": "thinking", "thinking": fields[name]})
-            break
-    if fields.get("refusal"):
-        items.append({"type": "refusal", "refusal": fields["refusal"]})
-    return items
+    return items + [{"type": name, "text": fields[name]} for name in TEXT_FIELDS if fields.get(name)]
 
 
 def _reply(items: list[Any], stop_reasons: Iterable[Any] = (), whole: Fields | None = None) -> ModelReply:
@@ -401,7 +398,7 @@ def _is_known_item(value: object) -> bool:
     """This tells a reply's items from a router's own list of calls."""
     fields = api_fields(value)
     item_type = _type_of(_as_item(fields))
-    if item_type in _CALLS | _BUILT_IN_CALLS:
+    if item_type in _ANY_CALL:
         return True
     if "name" in fields or fields.keys() <= _BESIDE_THE_CONTENT:
         return False
@@ -413,13 +410,13 @@ def _add_item(reply: ModelReply, item: Fields) -> None:
     if item_type in _TEXT:
         reply.text += _text_in(item)
     elif item_type in _THINKING:
-        reply.thinking = (reply.thinking or "") + _text_in(item)
+        reply.thinking = _text_in(item) or reply.thinking or ""  # some servers send it twice, under two names
     elif item_type == "refusal":
         reply.refusal = _text_in(item) or "refusal"
     elif item_type in _WITH_ITEMS_INSIDE:
         for inner in _items_of(item):
             _add_item(reply, _as_item(inner))
-    elif item_type in _CALLS or item_type in _BUILT_IN_CALLS:
+    elif item_type in _ANY_CALL:
         _add_call(reply, item)
     elif item_type in _BOOKKEEPING and item.get("error"):  # the model was left without an MCP server's tools
         raise FailedReply(item["error"])
@@ -437,28 +434,24 @@ def _text_in(item: Fields) -> str:
 
 
 def _add_call(reply: ModelReply, item: Fields) -> None:
-    item_type = _type_of(item)
-    is_built_in = item_type in _BUILT_IN_CALLS
+    is_built_in = _type_of(item) in _BUILT_IN_CALLS
     defaults = {"name": item.get("tool_name")}
     if is_built_in:
         # It goes by its name, or else by its type. Most of these tools keep their arguments in fields of their own.
-        defaults["name"] = item.get("tool_name") or plain(item.get("tool_type")) or item_type
+        defaults["name"] = item.get("tool_name") or plain(item.get("tool_type")) or _type_of(item)
         defaults["parameters"] = {name: plain(item[name]) for name in _BUILT_IN_ARGUMENTS if name in item}
-    if item.get("partial_args") or item.get("will_continue"):
-        reply.broken_call = "the arguments of a call come in parts, which cannot be read"
-        return
     try:
+        if item.get("partial_args") or item.get("will_continue"):
+            raise BrokenArguments("the arguments of a call come in parts, which cannot be read")
         call = Call(**call_fields({**defaults, **item}))
     except BrokenArguments as error:
         reply.broken_call = str(error)
-        return
     except (RouterError, ValidationError):
         reply.broken_call = "a call has no name"
-        return
-    call = Call(qualified_name(_namespace_of(item), call.intent), call.slots)
-    reply.calls.append(call)
-    if is_built_in:
-        reply.built_in_calls.append(call)
+    else:
+        reply.calls.append(Call(qualified_name(_namespace_of(item), call.intent), call.slots))
+        if is_built_in:
+            reply.built_in_calls.append(reply.calls[-1])
 
 
 # Step 3: the stop reason

@@ -4,14 +4,24 @@ import functools
 import json
 import operator
 import re
-from collections.abc import Callable, Sequence
+from collections.abc import Iterable, Sequence
 from typing import Any
 
 from ..core.answers import ARGUMENT_KEYS, unwrapped_call
-from ..core.plain import fields_of
-from .replies import FailedReply, Fields, ModelReply, answer_in_error, api_fields, as_list, read_reply
+from .replies import (
+    TEXT_FIELDS,
+    FailedReply,
+    Fields,
+    ModelReply,
+    answer_in_error,
+    api_fields,
+    as_list,
+    block_reason,
+    read_reply,
+)
 
-_CUT_OFF = "the stream ended before the reply was complete"
+Events = Sequence[Fields]
+
 _LINE_END = re.compile(r"\r\n|\r|\n")  # `splitlines` would also split inside a JSON string
 
 
@@ -38,7 +48,9 @@ def read_stream(events: Sequence[object]) -> ModelReply | None:
     if events and all(type(event).__name__ == "AIMessageChunk" for event in events):  # LangChain's chunks add up
         return read_reply(functools.reduce(operator.add, events))
     all_fields = [api_fields(event) for event in events]
-    join = _how_to_join(all_fields)
+    types = [re.sub(r"\..*", ".*", f"type {event.get('type')}") for event in all_fields]
+    marks = set(types).union(*all_fields)
+    join = next((join for needed, join in _JOINS if marks.issuperset(needed)), None)
     for event in all_fields:
         error = event.get("error") or (event.get("type") == "error" and event)
         if error:
@@ -47,28 +59,8 @@ def read_stream(events: Sequence[object]) -> ModelReply | None:
         return None
     whole = join(all_fields)
     if whole is None:
-        raise FailedReply(_CUT_OFF)
+        raise FailedReply("the stream ended before the reply was complete")
     return read_reply(whole)
-
-
-def _how_to_join(events: Sequence[Fields]) -> Callable[[Sequence[Fields]], Fields | None] | None:
-    types = {str(event.get("type")) for event in events}
-    names = set().union(*events)
-    if "choices" in names:
-        return _join_chat_completion
-    if "message_start" in types:
-        return _join_anthropic
-    if "candidates" in names or "prompt_feedback" in names:
-        return _join_gemini
-    if "event_type" in names:
-        return _join_interaction
-    if "message_start" in names:
-        return _join_bedrock
-    if "message" in names and "done" in names:
-        return _join_ollama
-    if "error" in types or any(one.startswith("response.") for one in types):
-        return _join_response
-    return None
 
 
 def _parsed(text: str) -> object:
@@ -91,14 +83,12 @@ def _data_of_events(body: str) -> list[str]:
     return [data for data in events if data]
 
 
-def _last(events: Sequence[Fields], name: str) -> Any:
-    for event in reversed(events):
-        if event.get(name):
-            return event[name]
-    return None
+def _merged(values: Iterable[object]) -> dict[str, Any]:
+    """The last value of each field that is not empty."""
+    return {name: item for value in values for name, item in api_fields(value).items() if item}
 
 
-def _first_alternatives(events: Sequence[Fields], name: str) -> list[Fields]:
+def _first_alternatives(events: Events, name: str) -> list[Fields]:
     """The pieces of the first choice or candidate, since a request may ask for several."""
     pieces = [api_fields(piece) for event in events for piece in as_list(event.get(name))]
     return [piece for piece in pieces if not piece.get("index")]
@@ -107,28 +97,23 @@ def _first_alternatives(events: Sequence[Fields], name: str) -> list[Fields]:
 # Each of the following gives the whole reply, or None if the stream did not come to its end.
 
 
-def _join_chat_completion(events: Sequence[Fields]) -> Fields | None:
-    choices = _first_alternatives(events, "choices")
-    finish_reason, error = _last(choices, "finish_reason"), _last(choices, "error")
-    if not (finish_reason or error or _last(events, "done")):
+def _join_chat_completion(events: Events) -> Fields | None:
+    pieces = _first_alternatives(events, "choices")
+    whole, choice = _merged(events), _merged(pieces)
+    if "done" not in whole and choice.keys().isdisjoint(("finish_reason", "error")):
         return None
-    deltas = [api_fields(choice.get("delta") or choice.get("message")) for choice in choices]
-    message = _join_messages(deltas)
-    message["tool_calls"] = _join_calls(deltas)
-    choice = {"message": message, "finish_reason": finish_reason, "error": error}
-    return {"choices": [choice], "usage": _last(events, "usage")}
+    choice["message"] = _join_messages(piece.get("delta") or piece.get("message") for piece in pieces)
+    return whole | {"choices": [choice]}
 
 
-def _join_messages(deltas: Sequence[Fields]) -> dict[str, Any]:
-    message: dict[str, Any] = {"content": []}
-    for delta in deltas:
-        message["content"] += as_list(delta.get("content"))
-    for name in ("refusal", "reasoning_content", "reasoning", "thinking"):
-        message[name] = "".join(str(delta.get(name, "")) for delta in deltas)
-    return message
+def _join_messages(pieces: Iterable[object]) -> Fields:
+    deltas = list(map(api_fields, pieces))
+    texts = {name: "".join(str(delta.get(name, "")) for delta in deltas) for name in TEXT_FIELDS}
+    content = [item for delta in deltas for item in as_list(delta.get("content"))]
+    return {**texts, "content": content, "tool_calls": _join_calls(deltas)}
 
 
-def _join_calls(deltas: Sequence[Fields]) -> list[dict[str, Any]]:
+def _join_calls(deltas: Events) -> list[dict[str, Any]]:
     calls: list[dict[str, Any]] = []
     open_calls: dict[str, dict[str, Any]] = {}
     for delta in deltas:
@@ -148,38 +133,31 @@ def _join_calls(deltas: Sequence[Fields]) -> list[dict[str, Any]]:
     return calls
 
 
-def _join_response(events: Sequence[Fields]) -> Fields | None:
+def _join_response(events: Events) -> Fields | None:
     last_types = ("response.completed", "response.incomplete", "response.failed")
-    response = api_fields(_last([event for event in events if event.get("type") in last_types], "response"))
+    response = _merged(event.get("response") for event in events if event.get("type") in last_types)
     if not response:
         return None
     items = [event.get("item") for event in events if event.get("type") == "response.output_item.done"]
-    return {**response, "object": "response", "output": response.get("output") or items}
+    return {"object": "response", "output": items} | response
 
 
-def _join_anthropic(events: Sequence[Fields]) -> Fields | None:
-    message: dict[str, Any] = {}
-    usage: dict[str, Any] = {}
+def _join_anthropic(events: Events) -> Fields | None:
+    heads = [event for event in events if event.get("type") in ("message_start", "message_delta")]
+    message = _merged(event.get("message") or event.get("delta") for event in heads)
+    if "stop_reason" not in message:
+        return None
     blocks: dict[str, dict[str, Any]] = {}
     for event in events:
-        index = str(event.get("index"))
-        if event.get("type") == "message_start":
-            message.update(api_fields(event.get("message")))
-            usage.update(api_fields(message.get("usage")))
-        elif event.get("type") == "message_delta":
-            message.update(api_fields(event.get("delta")))
-            usage.update(api_fields(event.get("usage")))
-        elif event.get("type") == "content_block_start":
-            blocks[index] = api_fields(event.get("content_block"))
-        elif event.get("type") == "content_block_delta":
+        if "index" in event:
             delta = api_fields(event.get("delta"))
-            _append(blocks.setdefault(index, {}), text=delta.get("text"), arguments=delta.get("partial_json"))
-        elif event.get("type") == "content_block_stop" and event.get("incomplete"):
-            blocks.pop(index, None)  # the whole reply does not have it either
-    if not message.get("stop_reason"):
-        return None
-    content = as_list(message.get("content")) + list(blocks.values())
-    return {**message, "role": "assistant", "content": content, "usage": usage}
+            block = blocks.setdefault(str(event["index"]), api_fields(event.get("content_block")))
+            _append(block, text=delta.get("text"), arguments=delta.get("partial_json"))
+            block["incomplete"] = event.get("incomplete")
+    # The whole reply does not have an incomplete block either.
+    content = as_list(message.get("content")) + [block for block in blocks.values() if not block["incomplete"]]
+    usage = api_fields(message.get("usage")) | api_fields(_merged(heads).get("usage"))
+    return message | {"role": "assistant", "content": content, "usage": usage}
 
 
 def _append(block: dict[str, Any], **pieces: object) -> None:
@@ -188,39 +166,30 @@ def _append(block: dict[str, Any], **pieces: object) -> None:
             block[name] = f"{block.get(name, '')}{piece}"
 
 
-def _join_gemini(events: Sequence[Fields]) -> Fields | None:
-    whole: dict[str, Any] = {}
-    for event in events:
-        whole.update(event)
-    candidate: dict[str, Any] = {}
-    parts = []
-    for piece in _first_alternatives(events, "candidates"):
-        candidate.update({name: value for name, value in piece.items() if value})
-        parts += as_list(api_fields(piece.get("content")).get("parts"))
-    if "finish_reason" not in candidate and "block_reason" not in api_fields(whole.get("prompt_feedback")):
+def _join_gemini(events: Events) -> Fields | None:
+    pieces = _first_alternatives(events, "candidates")
+    whole, candidate = _merged(events), _merged(pieces)
+    if "finish_reason" not in candidate and not block_reason(whole):
         return None
-    return {**whole, "candidates": [{**candidate, "content": {"parts": parts}}]}
+    parts = [part for piece in pieces for part in as_list(api_fields(piece.get("content")).get("parts"))]
+    return whole | {"candidates": [candidate | {"content": {"parts": parts}}]}
 
 
-def _join_interaction(events: Sequence[Fields]) -> Fields | None:
-    interaction: dict[str, Any] = {}
+def _join_interaction(events: Events) -> Fields | None:
+    if not any(event.get("event_type") == "interaction.completed" for event in events):
+        return None
     steps: dict[str, dict[str, Any]] = {}
     for event in events:
-        interaction.update(api_fields(event.get("interaction")))
         if "step" in event:
-            steps[str(event.get("index"))] = api_fields(event["step"])
+            steps[str(event.get("index"))] = _merged([event["step"]])  # without the empty arguments of its start
         elif "delta" in event:
             delta = api_fields(event["delta"])
             _add_to_step(steps.setdefault(str(event.get("index")), {"type": delta.get("type")}), delta)
-    if not any(event.get("event_type") == "interaction.completed" for event in events):
-        return None
-    return {"id": "", **interaction, "steps": interaction.get("steps") or list(steps.values())}
+    return {"id": "", "steps": list(steps.values())} | _merged(event.get("interaction") for event in events)
 
 
 def _add_to_step(step: dict[str, Any], delta: Fields) -> None:
     if delta.get("type") == "arguments_delta":
-        if not isinstance(step.get("arguments"), str):  # the step began with an empty object
-            step.pop("arguments", None)
         _append(step, arguments=delta.get("arguments"))
     elif delta.get("type") == step.get("type"):
         step.update(delta)
@@ -228,31 +197,36 @@ def _add_to_step(step: dict[str, Any], delta: Fields) -> None:
         step["content"] = [*as_list(step.get("content")), delta]
 
 
-def _join_bedrock(events: Sequence[Fields]) -> Fields | None:
-    stop_reason = api_fields(_last(events, "message_stop")).get("stop_reason")
-    if not stop_reason:
+def _join_bedrock(events: Events) -> Fields | None:
+    whole = _merged(event.get("message_stop") or event.get("metadata") for event in events)
+    if "stop_reason" not in whole:
         return None
     blocks: dict[str, dict[str, Any]] = {}
     for event in events:
         step = api_fields(event.get("content_block_start") or event.get("content_block_delta"))
         for item_type, piece in api_fields(step.get("start") or step.get("delta")).items():
-            if item_type == "citation":  # it belongs to a text
-                continue
             block = blocks.setdefault(f"{step.get('content_block_index')} {item_type}", {"type": item_type})
-            if fields_of(piece) is None:
-                _append(block, text=piece)
-            else:
-                details = api_fields(piece)
-                _append(block, arguments=details.pop("input", None))
-                block.update(details)
-    usage = api_fields(_last(events, "metadata")).get("usage")
-    return {"output": {"message": {"content": list(blocks.values())}}, "stop_reason": stop_reason, "usage": usage}
+            details = api_fields(piece)
+            _append(block, text=isinstance(piece, str) and piece, arguments=details.pop("input", None))
+            block.update(details)
+    return whole | {"output": {"message": {"content": list(blocks.values())}}}
 
 
-def _join_ollama(events: Sequence[Fields]) -> Fields | None:
+def _join_ollama(events: Events) -> Fields | None:
     if not events[-1].get("done"):
         return None
-    deltas = [api_fields(event.get("message")) for event in events]
-    message = _join_messages(deltas)
-    message["tool_calls"] = [call for delta in deltas for call in as_list(delta.get("tool_calls"))]
-    return {**events[-1], "message": message}
+    return {**events[-1], "message": _join_messages(event.get("message") for event in events)}
+
+
+# A stream is of the first API whose marks it has. A mark is the name of a field, or an event's type.
+_JOINS = (
+    (["choices"], _join_chat_completion),
+    (["type message_start"], _join_anthropic),
+    (["candidates"], _join_gemini),
+    (["prompt_feedback"], _join_gemini),
+    (["event_type"], _join_interaction),
+    (["message_start"], _join_bedrock),
+    (["message", "done"], _join_ollama),
+    (["type response.*"], _join_response),
+    (["type error"], _join_response),
+)

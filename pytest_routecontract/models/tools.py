@@ -15,6 +15,7 @@ _NO_NAME = "a tool has no `name`. Write it as {name: …, description: …, para
 _WRAPPERS = ("function", "custom", "tool_spec")
 _SCHEMA_KEYS = ("parameters", "input_schema", "parameters_json_schema", "params_json_schema")
 _RESULT_KEYS = ("output_schema", "return_schema", "response", "response_json_schema")
+_TOOLSETS = ("mcp", "mcp_server", "mcp_toolset", "stored_toolset")
 _ITEMS_WITH_TOOLS = ("additional_tools", "tool_search_output")
 _TOOL_KEYS = ("name", "description", *_WRAPPERS, *_SCHEMA_KEYS)
 
@@ -22,7 +23,7 @@ _TOOL_KEYS = ("name", "description", *_WRAPPERS, *_SCHEMA_KEYS)
 class Tool(NamedTuple):
     name: str
     description: str = ""
-    schema: Mapping[str, Any] | None = None
+    schema: Fields | None = None
     """The JSON Schema of its arguments."""
     mutating: bool | None = None
     """What MCP's hints say, if they say anything."""
@@ -52,25 +53,19 @@ def tools_of_request(body: Fields) -> list[Any]:
 
 def read_tools(definitions: Iterable[Any]) -> list[Tool]:
     """One definition may hold several tools, or none. It raises ValueError, with the remedy."""
-    tools = []
-    for definition in definitions:
-        tools.extend(_read_definition(api_fields(definition)))
-    return tools
+    return [tool for definition in definitions for tool in _read_definition(api_fields(definition))]
 
 
-def _read_definition(fields: dict[str, Any]) -> list[Tool]:
+def _read_definition(fields: Fields) -> list[Tool]:
     for key in _WRAPPERS:
         if isinstance(fields.get(key), Mapping):
-            return [_function(fields | api_fields(fields[key]))]
-
-    if not fields.keys().isdisjoint(_SCHEMA_KEYS) and "name" in fields:
-        return [_function(fields)]
+            return [_function({**fields, **api_fields(fields[key])})]
 
     type_name = fields.get("type")
     if type_name == "namespace":
         tools = read_tools(fields.get("tools", ()))
         return [tool._replace(name=qualified_name(fields.get("name"), tool.name)) for tool in tools]
-    if type_name in ("mcp", "mcp_server", "mcp_toolset", "stored_toolset"):
+    if type_name in _TOOLSETS and fields.keys().isdisjoint(_SCHEMA_KEYS):
         name = fields.get("server_label") or fields.get("mcp_server_name") or fields.get("name") or type_name
         return [Tool(str(name), kind="toolset")]
     if "name" in fields:
@@ -80,16 +75,16 @@ def _read_definition(fields: dict[str, Any]) -> list[Tool]:
     return _read_group(fields)
 
 
-def _read_group(fields: dict[str, Any]) -> list[Tool]:
+def _read_group(fields: Fields) -> list[Tool]:
     """Gemini and Bedrock have no `type`. Each key says what its value is."""
     if not fields or not fields.keys().isdisjoint(_TOOL_KEYS):
         raise ValueError(_NO_NAME)
     tools: list[Tool] = []
     for key, value in fields.items():
-        if key == "function_declarations" and isinstance(value, list):
-            tools.extend(_function(api_fields(declaration), is_gemini=True) for declaration in value)
-        elif key == "mcp_servers" and isinstance(value, list):
-            tools.extend(Tool(str(api_fields(server).get("name", key)), kind="toolset") for server in value)
+        if key == "function_declarations":
+            tools += [_function(api_fields(declaration), is_gemini=True) for declaration in as_list(value)]
+        elif key == "mcp_servers":
+            tools += [Tool(str(api_fields(server).get("name", key)), kind="toolset") for server in as_list(value)]
         elif key == "system_tool":
             tools.append(Tool(_name(api_fields(value)), kind="built-in"))
         elif not isinstance(value, Mapping) or not api_fields(value).keys().isdisjoint(_TOOL_KEYS):
@@ -99,26 +94,26 @@ def _read_group(fields: dict[str, Any]) -> list[Tool]:
     return tools
 
 
-def _function(fields: dict[str, Any], *, is_gemini: bool = False) -> Tool:
+def _function(fields: Fields, *, is_gemini: bool = False) -> Tool:
     schema = _schema(fields, is_gemini)
     return Tool(
         name=_name(fields),
         description=str(fields.get("description", "")),
         schema=schema,
-        mutating=_is_mutating(fields | api_fields(fields.get("annotations"))),
+        mutating=_is_mutating({**fields, **api_fields(fields.get("annotations"))}),
         strict=fields.get("strict") is True,
         unchecked=_why_unchecked(fields) if schema is None else None,
     )
 
 
-def _name(fields: dict[str, Any]) -> str:
+def _name(fields: Fields) -> str:
     name = fields.get("name")
     if not isinstance(name, str) or not name.strip():
         raise ValueError(_NO_NAME)
     return name.strip()
 
 
-def _is_mutating(hints: dict[str, Any]) -> bool | None:
+def _is_mutating(hints: Fields) -> bool | None:
     if hints.get("read_only_hint") is True:
         return False
     if hints.get("destructive_hint") is True or hints.get("read_only_hint") is False:
@@ -126,11 +121,11 @@ def _is_mutating(hints: dict[str, Any]) -> bool | None:
     return None
 
 
-def _schema(fields: dict[str, Any], is_gemini: bool) -> Mapping[str, Any] | None:
+def _schema(fields: Fields, is_gemini: bool) -> Fields | None:
     key = next((key for key in _SCHEMA_KEYS if key in fields), None)
     if key is None:
         return None
-    schema: Mapping[str, Any] = fields[key]
+    schema: Fields = fields[key]
     if not isinstance(schema, Mapping):
         raise ValueError("a tool's parameters are no JSON Schema. Write {type: object, properties: …}")
     if schema.keys() == {"json"}:  # Bedrock
@@ -140,9 +135,7 @@ def _schema(fields: dict[str, Any], is_gemini: bool) -> Mapping[str, Any] | None
     return schema
 
 
-def _why_unchecked(fields: dict[str, Any]) -> str | None:
-    if api_fields(fields.get("format")).get("type") == "grammar":
-        return "it has a grammar, and only a JSON Schema can be checked"
+def _why_unchecked(fields: Fields) -> str | None:
     for key, value in fields.items():
         if key not in _RESULT_KEYS and isinstance(value, Mapping) and "properties" in value:
             return f"its schema is under the unknown key `{key}`. Rename that to `parameters`"
@@ -151,33 +144,24 @@ def _why_unchecked(fields: dict[str, Any]) -> str | None:
 
 def _from_gemini(written: Any) -> Any:
     """Gemini's own kind of schema as a JSON Schema. It has types in capitals, `nullable`, and numbers as text."""
+    if isinstance(written, list):
+        return list(map(_from_gemini, written))
     if not isinstance(written, Mapping):
         return written
     schema: dict[str, Any] = {}
     for key, value in api_fields(written).items():
         if key in ("properties", "defs", "$defs") and isinstance(value, Mapping):
             schema[key] = {name: _from_gemini(part) for name, part in value.items()}
-        elif key == "any_of" and isinstance(value, list):
-            schema["anyOf"] = [_from_gemini(part) for part in value]
         elif key in ("ref", "$ref"):
             schema["$ref"] = value
-        elif key == "type":
-            schema[key] = value.lower() if isinstance(value, str) else value
-        elif key.startswith(("min_", "max_")):
-            schema[to_camel(key)] = _number(value)
+        elif key == "type" and isinstance(value, str):
+            if value.lower() != "type_unspecified":
+                schema[key] = value.lower()
         else:
-            schema[to_camel(key)] = _from_gemini(value)
-    return _with_json_type(schema)
-
-
-def _with_json_type(schema: dict[str, Any]) -> dict[str, Any]:
-    if schema.get("type") == "type_unspecified":
-        del schema["type"]
-    if schema.get("type") in ("integer", "number") and isinstance(schema.get("enum"), list):
-        schema["enum"] = [_number(choice) for choice in schema["enum"]]
-    if schema.pop("nullable", False):
-        return {"anyOf": [schema, {"type": "null"}]}
-    return schema
+            schema[to_camel(key)] = _number(value) if key.startswith(("min_", "max_")) else _from_gemini(value)
+    if schema.get("type") in ("integer", "number") and "enum" in schema:
+        schema["enum"] = list(map(_number, as_list(schema["enum"])))
+    return {"anyOf": [schema, {"type": "null"}]} if schema.pop("nullable", False) else schema
 
 
 def _number(value: Any) -> Any:

@@ -5,7 +5,6 @@ import dataclasses
 import functools
 import hashlib
 import inspect
-import json
 import re
 import reprlib
 from collections.abc import Callable, Iterable, Mapping, Sequence
@@ -16,7 +15,7 @@ from ..core.english import as_json
 from ..core.errors import RouterError
 from ..core.plain import plain
 from ..core.training import TrainingData, tell
-from ..models.replies import ModelReply, read_reply
+from ..models.replies import Fields, ModelReply, api_fields, read_reply
 from ..running.caller import Caller
 from . import CallFailed, Closing, excerpt
 from .chat_formats import (
@@ -29,7 +28,7 @@ from .chat_formats import (
     named,
     output_format,
 )
-from .endpoint import Address, Endpoint, Rejected, ServerError
+from .endpoint import Address, Endpoint, Rejected
 from .strict_schema import StrictSchema
 
 PromptSource = str | Callable[..., Any]
@@ -61,48 +60,34 @@ class ChatClient(Closing):
     def close(self) -> None:
         self._endpoint.close()
 
-    def complete(self, body: Mapping[str, Any]) -> Completion:
+    def complete(self, body: Fields) -> Completion:
         """Send the body as it is. A failure of the server is a RouterError."""
         request = plain(body)
         try:
-            (reply, logprobs), retry_ms = self._endpoint.post(request, self._read)
+            reply, retry_ms = self._endpoint.post(request, self._read)
         except CallFailed as failure:
             message = str(failure)
             if isinstance(failure, Rejected):
                 message += _how_to_leave_out_field(failure.error, request)
             raise CallFailed(message, dataclasses.replace(failure.spent, request=request)) from None
-        return Completion(reply, logprobs, request, retry_ms)
+        return Completion(reply, request, retry_ms)
 
-    def _read(self, data: Any) -> tuple[ModelReply, object]:
-        """The reply, and the logprobs of its tokens."""
+    def _read(self, data: Any) -> ModelReply:
         reply = read_reply(data) if isinstance(data, dict) else None
         if reply is None:
             shown = excerpt(self.address.hide(as_json(data)), 300)
             raise CallFailed(f"{self.address} did not answer with a chat completion: {shown}")
-        try:
-            return reply, data["choices"][0]["logprobs"]["content"]
-        except (LookupError, TypeError):
-            return reply, None
+        return reply
 
 
-def _how_to_leave_out_field(error: ServerError, request: Mapping[str, Any]) -> str:
+def _how_to_leave_out_field(error: Fields, request: Fields) -> str:
     """A sentence about the request field that the server objects to, if it names one."""
-    if error.status not in (400, 422):
-        return ""
     # `param` may be a path, such as tools[0].function.name. A gateway keeps the provider's words in `metadata`.
-    complaint = error.details.get("param") or f"{error.message} {error.details.get('metadata')}"
-    optional_fields = request.keys() - {"messages", "model"}
-    fields = [word for word in re.findall(r"\w+", str(complaint)) if word in optional_fields]
-    if not fields:
-        return ""
-    field = fields[0]
-    setting = f"{json.dumps(field)}: None"
-    if field == "max_tokens" and "max_completion_tokens" in error.message:
-        setting += f', "max_completion_tokens": {request[field]}'
-    hint = f" To leave `{field}` out of the request, pass body={{{setting}}}."
-    if field == "tools":
-        hint += ' OpenAI takes 128 tools at most. With answer="schema", the labels need no tools.'
-    return hint
+    complaint = error.get("param") or f"{error.get('message')} {error.get('metadata')}"
+    for field in re.findall(r"\w+", str(complaint)):
+        if field in request and field not in ("messages", "model", "tools"):
+            return f' To leave `{field}` out of the request, pass body={{"{field}": None}}.'
+    return ""
 
 
 class ChatRouter(Closing):
@@ -116,11 +101,11 @@ class ChatRouter(Closing):
         model: str | None = None,
         prompt: PromptSource | None = None,
         answer: FormatName = "schema",
-        slots: Iterable[str] | Mapping[str, Any] = (),
+        slots: Iterable[str] | Fields = (),
         unclear: str | None = "unclear",
         logprobs: bool = False,
         min_score: float | None = None,
-        body: Mapping[str, Any] | None = None,
+        body: Fields | None = None,
         api_key: str | None = None,
         headers: Mapping[str, str] | None = None,
         timeout: float = 30.0,
@@ -159,9 +144,9 @@ class ChatRouter(Closing):
     def __call__(
         self,
         text: str,
-        history: Sequence[Mapping[str, Any]] = (),
-        context: Mapping[str, Any] | None = None,
-        steps: Sequence[Mapping[str, Any]] = (),
+        history: Sequence[Fields] = (),
+        context: Fields | None = None,
+        steps: Sequence[Fields] = (),
         tools: Sequence[Any] = (),
     ) -> Decision:
         form, prompt, body = self._request_for(tools)
@@ -184,7 +169,7 @@ class ChatRouter(Closing):
             return Decision(calls[0].intent, calls[0].slots, **details)
         return Decision(calls=tuple(calls), **details)
 
-    def _request_for(self, tools: Sequence[Any]) -> tuple[OutputFormat, "_Prompt", Mapping[str, Any]]:
+    def _request_for(self, tools: Sequence[Any]) -> tuple[OutputFormat, "_Prompt", Fields]:
         """A suite's or a case's tools take the place of those that the labels would make."""
         if not self._format.labels and not tools and not self._users_fields.get("tools"):
             raise RouterError("it has no tools to offer. Give the suite `tools`, or pass `labels` to ChatRouter.")
@@ -214,7 +199,7 @@ class ChatPhraser(Closing):
         prompt: PromptSource | None = None,
         moods: Iterable[Any] = (),
         text_field: str = "text",
-        body: Mapping[str, Any] | None = None,
+        body: Fields | None = None,
         api_key: str | None = None,
         headers: Mapping[str, str] | None = None,
         timeout: float = 30.0,
@@ -264,7 +249,7 @@ class ChatPhraser(Closing):
         return text, mood
 
 
-def _request_body(our_fields: Mapping[str, Any], users_fields: Mapping[str, Any]) -> dict[str, Any]:
+def _request_body(our_fields: Fields, users_fields: Fields) -> dict[str, Any]:
     """All but the messages. The user's fields win, and None removes one."""
     if "messages" in users_fields or users_fields.get("stream"):
         raise ValueError(
@@ -295,7 +280,7 @@ class _Prompt:
 
     def messages(self, main: object, **extras: object) -> list[dict[str, Any]]:
         messages = plain(self._caller.bind(main, **extras)())
-        if messages and isinstance(messages, list) and all(map(_is_message, messages)):
+        if messages and isinstance(messages, list) and all("role" in api_fields(one) for one in messages):
             return messages
         raise RouterError(
             f"the prompt function returned {reprlib.repr(messages)}. Return a list of messages, such as "
@@ -331,22 +316,15 @@ class _AnyInput(dict[str, str]):
         return f"{{{key}}}"
 
 
-def _is_message(value: object) -> bool:
-    return isinstance(value, dict) and "role" in value
-
-
 def _conversation(
     system: str,
     main: object,
-    history: Sequence[Mapping[str, Any]],
-    context: Mapping[str, Any],
-    steps: Sequence[Mapping[str, Any]],
-) -> list[Mapping[str, Any]]:
+    history: Sequence[Fields],
+    context: Fields,
+    steps: Sequence[Fields],
+) -> list[Fields]:
     """What varies comes last, so that the server can keep the system prompt cached."""
-    messages: list[Mapping[str, Any]] = []
-    if system:
-        messages.append({"role": "system", "content": system})
-    messages += history
+    messages = [{"role": "system", "content": system}, *history] if system else list(history)
     said = _as_text(main)
     if context:
         said = f"Context: {_as_text(context)}\n\n{said}"

@@ -12,7 +12,7 @@ from ..core.answers import BrokenArguments, Call, call_fields
 from ..core.english import as_json
 from ..core.errors import RouterError
 from ..core.plain import plain
-from ..models.replies import ModelReply, api_fields, as_list, json_answer, without_code_fence
+from ..models.replies import Fields, ModelReply, api_fields, as_list, json_answer, without_code_fence
 from ..models.tools import read_tools
 from . import excerpt
 from .strict_schema import StrictSchema
@@ -33,8 +33,7 @@ class Completion(NamedTuple):
     """One request, and the model's reply to it."""
 
     reply: ModelReply
-    logprobs: object
-    request: Mapping[str, Any]
+    request: Fields
     retry_ms: float
 
     @property
@@ -76,7 +75,7 @@ class Completion(NamedTuple):
 
     def probability(self, text: str, after: str = "") -> float | None:
         """The probability of the tokens that spell `text`, where it last follows the pattern `after`."""
-        tokens = [api_fields(token) for token in as_list(self.logprobs)]
+        tokens = [api_fields(token) for token in as_list(self.reply.logprobs)]
         pieces = [bytes(token.get("bytes") or _utf8(token.get("token", ""))) for token in tokens]
         pattern = b"%b(%b)" % (_utf8(after), re.escape(_utf8(text)))
         matches = list(re.finditer(pattern, b"".join(pieces)))
@@ -97,24 +96,24 @@ def _utf8(text: str) -> bytes:
     return text.encode("utf-8", "replace")
 
 
-class Prediction(NamedTuple):
-    calls: list[Call]
-    confidence: float | None = None
+Prediction = tuple[list[Call], float | None]
+"""The calls, and the confidence."""
 
 
 class OutputFormat(ABC):
     """A server may ignore a format, and `body` may replace it. So a reply is read in whichever form it has."""
 
     has_slots = False
+    _start_is_enough = False
     _how_to_reply = "Reply with the label alone."
     _unreadable = "unknown label"
 
-    def __init__(self, labels: Mapping[str, str], slots: Mapping[str, Any]) -> None:
+    def __init__(self, labels: Mapping[str, str], slots: Fields) -> None:
         self.labels = labels
         self._slots = slots
 
     @abstractmethod
-    def request_fields(self) -> dict[str, Any]:
+    def request_fields(self) -> Fields:
         """Those that hold the model to the labels."""
 
     def default_prompt(self) -> str:
@@ -150,7 +149,7 @@ class OutputFormat(ABC):
             label = self._label_that_begins_with(said)
         if label is None:
             raise completion.invalid(self._unreadable, text)
-        return Prediction([Call(label)], completion.probability(said))
+        return [Call(label)], completion.probability(said)
 
     def _predict(self, completion: Completion, calls: list[Call]) -> Prediction:
         """The calls under the user's own labels. The confidence is that of the least likely one."""
@@ -163,14 +162,12 @@ class OutputFormat(ABC):
             probability = completion.probability(call.intent, after=_BEFORE_A_LABEL)
             if probability is not None:
                 probabilities.append(probability)
-        if not calls or len(probabilities) < len(calls):
-            return Prediction(labelled)
-        return Prediction(labelled, min(probabilities))
+        return labelled, min(probabilities) if 0 < len(probabilities) == len(calls) else None
 
-    def _slots_in(self, fields: Mapping[str, Any]) -> Any:
+    def _slots_in(self, fields: Fields) -> Any:
         return fields.get("slots") or {}
 
-    def _filled(self, slots: Mapping[str, Any]) -> Mapping[str, Any]:
+    def _filled(self, slots: Fields) -> Fields:
         return {name: value for name, value in slots.items() if value not in (None, "")}
 
     def _label_for(self, said: str) -> str | None:
@@ -178,13 +175,10 @@ class OutputFormat(ABC):
 
     def _label_that_begins_with(self, said: str) -> str | None:
         """The label in a reply that the token limit has cut."""
-        labels = self._labels_that_begin_with(said)
+        labels = [label for label in self.labels if label.casefold().startswith(said.casefold())]
         if len(labels) > 1:
             raise InvalidReply(f"truncated: {said!r} begins both {labels[0]} and {labels[1]}")
-        return self._label_for(said)
-
-    def _labels_that_begin_with(self, said: str) -> list[str]:
-        return [label for label in self.labels if label.casefold().startswith(said.casefold())]
+        return labels[0] if labels and self._start_is_enough else self._label_for(said)
 
 
 def _calls_written_in(text: str) -> list[Call] | None:
@@ -212,10 +206,10 @@ class SchemaFormat(OutputFormat):
             properties["slots"] = {"type": "object", "properties": self._slots}
         return StrictSchema("route", properties)
 
-    def request_fields(self) -> dict[str, Any]:
+    def request_fields(self) -> Fields:
         return self._schema.request_fields
 
-    def _slots_in(self, fields: Mapping[str, Any]) -> Any:
+    def _slots_in(self, fields: Fields) -> Any:
         # Where the server ignores the schema, as Anthropic's does, the model may put the slots beside the label.
         beside = {name: fields[name] for name in self._slots if name in fields and name not in ("intent", "slots")}
         return self._schema.restore(beside | super()._slots_in(fields))
@@ -224,18 +218,17 @@ class SchemaFormat(OutputFormat):
 class GrammarFormat(OutputFormat):
     """The bare label, under a GBNF grammar."""
 
-    def request_fields(self) -> dict[str, Any]:
+    def request_fields(self) -> Fields:
         return {"grammar": "root ::= " + " | ".join(map(as_json, self.labels))}
 
 
 class TokenFormat(OutputFormat):
     """The first token of the bare label."""
 
-    def request_fields(self) -> dict[str, Any]:
-        return {"max_tokens": 1}
+    _start_is_enough = True
 
-    def _label_that_begins_with(self, said: str) -> str | None:
-        return super()._label_that_begins_with(said) or next(iter(self._labels_that_begin_with(said)), None)
+    def request_fields(self) -> Fields:
+        return {"max_tokens": 1}
 
 
 class ToolFormat(OutputFormat):
@@ -252,7 +245,7 @@ class ToolFormat(OutputFormat):
             labels[_tool_name(label, taken={*self.labels, *labels})] = label
         return labels
 
-    def request_fields(self) -> dict[str, Any]:
+    def request_fields(self) -> Fields:
         functions = [self._function(name, label) for name, label in self._label_of_tool.items()]
         tools = [{"type": "function", "function": function} for function in functions]
         return {"tools": tools, "tool_choice": self._tool_choice}
@@ -266,7 +259,7 @@ class ToolFormat(OutputFormat):
     def _read_text(self, completion: Completion) -> Prediction:
         if completion.reply.truncated:  # the call might have come next
             raise completion.invalid("no tool call", completion.text())
-        return Prediction([])
+        return [], None
 
     def _label_for(self, said: str) -> str | None:
         labels = self._label_of_tool | {label: label for label in self.labels}
@@ -300,7 +293,7 @@ class OfferedToolsFormat(ToolFormat):
             function["strict"] = True
         return function
 
-    def _filled(self, slots: Mapping[str, Any]) -> Mapping[str, Any]:
+    def _filled(self, slots: Fields) -> Fields:
         """As the model wrote them, since that is what the tool would get."""
         return slots
 

@@ -1,21 +1,21 @@
 """Posting JSON to a server, within a deadline and a size limit, and without giving its key away."""
 
 import email.utils
-import ipaddress
 import json
 import math
 import re
 import time
 import weakref
 from collections.abc import Callable, Mapping
-from typing import Any, NamedTuple, TypeVar
+from typing import Any, TypeVar
 
 import httpx
 
+from ..core.plain import json_object
 from ..core.secrets import credentials, without_secrets
 from ..models.apis import Request, Response
 from ..models.network import relay
-from ..models.replies import FailedReply, answer_in_error
+from ..models.replies import FailedReply, Fields, answer_in_error
 from . import MAX_REPLY_BYTES, OVER_THE_LIMIT, CallFailed, excerpt
 from .deadline import Late, call_within
 from .retries import Cause, Retries, TransientError
@@ -23,6 +23,7 @@ from .retries import Cause, Retries, TransientError
 _T = TypeVar("_T")
 
 _CONNECT_TIMEOUT = 3.0
+_LOOPBACK = re.compile(r"(.*\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|::1?")
 # httpx unpacks a chunk whole. With these encodings that is 64 MB at most; with others it can be gigabytes.
 _HEADERS = {"content-type": "application/json", "accept-encoding": "gzip, deflate"}
 _TRANSIENT_STATUSES: dict[int, Cause] = {
@@ -49,27 +50,10 @@ class Address:
             if not (value.isascii() and value.isprintable()):
                 raise ValueError(f"the key or {name} header has a line break or a character outside ASCII. Retype it.")
         self.secrets = credentials(str(self.url), self.headers.items(), long_values=True)
+        self.is_loopback = _LOOPBACK.fullmatch(self.url.host) is not None
 
     def __str__(self) -> str:
         return str(self.url.copy_with(userinfo=b"", query=None, fragment=None))
-
-    @property
-    def is_loopback(self) -> bool:
-        try:
-            address = ipaddress.ip_address(self.url.host)
-        except ValueError:
-            return self.url.host.rstrip(".").rpartition(".")[2] == "localhost"
-        return address.is_loopback or address.is_unspecified
-
-    @property
-    def settings(self) -> dict[str, object]:
-        settings: dict[str, object] = {"url": str(self)}
-        if self.is_loopback:  # a local port is often picked afresh for each run
-            settings["url"] = str(httpx.URL(str(self)).copy_with(port=None))
-        header_names = sorted(set(self.headers) - {"authorization"})
-        if header_names:
-            settings["headers"] = header_names
-        return settings
 
     def hide(self, text: str) -> str:
         """The text of an error, without even a short key."""
@@ -87,27 +71,10 @@ def _parse_url(url: str) -> httpx.URL:
     return parsed
 
 
-class ServerError(NamedTuple):
-    """A failure that the server reports. `details` is the error object in the body, if there is one."""
-
-    status: int
-    message: str
-    details: Mapping[str, Any]
-
-    @property
-    def cause(self) -> Cause | None:
-        """Why another try may succeed, or None if it cannot."""
-        if "insufficient_quota" in (self.details.get("code"), self.details.get("type")):
-            return "busy"  # OpenAI's 429 for an account with no credit, which waiting does not mend
-        if self.status in _TRANSIENT_STATUSES:
-            return _TRANSIENT_STATUSES[self.status]
-        return "crash" if self.status >= 500 else None
-
-
 class Rejected(CallFailed):
-    """The server will not take this request, however often it is sent."""
+    """The server finds fault with the request, however often it is sent. `error` is the object in its reply."""
 
-    def __init__(self, message: str, error: ServerError) -> None:
+    def __init__(self, message: str, error: Fields) -> None:
         super().__init__(message)
         self.error = error
 
@@ -119,13 +86,19 @@ class Endpoint:
         if timeout <= 0 or retries < 0:
             raise ValueError("`timeout` is in seconds and must be above 0, and `retries` cannot be negative.")
         self.address = address
-        self.settings = address.settings | {"timeout": timeout}
+        url = httpx.URL(str(address))
+        if address.is_loopback:  # a local port is often picked afresh for each run
+            url = url.copy_with(port=None)
+        self.settings: dict[str, object] = {"url": str(url), "timeout": timeout}
+        header_names = sorted(address.headers.keys() - {"authorization"})
+        if header_names:
+            self.settings["headers"] = header_names
         self._timeout = timeout
         self._retries = Retries(retries)
         self._client = _open_client(address, timeout)
         self.close = weakref.finalize(self, self._client.close)
 
-    def post(self, body: Mapping[str, Any], read: Callable[[Any], _T]) -> tuple[_T, float]:
+    def post(self, body: Fields, read: Callable[[Any], _T]) -> tuple[_T, float]:
         """What `read` makes of the reply's JSON, and the milliseconds that were lost to retries."""
         content = json.dumps(body).encode()
         return self._retries.run(lambda: self._read(self._relay(content), read))
@@ -162,8 +135,9 @@ class Endpoint:
         answered = f"answered {response.status}"
         if response.status >= 300:
             error = _error_in(response)
-            if not answer_in_error(error.details):
+            if not answer_in_error(error):
                 raise self._failure(response, answered, error)
+            response = response._replace(content=json.dumps({"error": error}).encode())
         try:
             data = json.loads(without_secrets(response.content.decode("utf-8-sig"), self.address.secrets))
         except (ValueError, RecursionError):
@@ -171,17 +145,22 @@ class Endpoint:
         try:
             return read(data)
         except FailedReply as failed:
-            event = "did not answer with a chat completion, but with an error"
-            raise self._failure(response, event, _error_after_status_200(failed.error)) from None
+            error = _as_object(failed.error)
+            code = str(error.get("code"))  # OpenRouter puts the true status here
+            response = response._replace(status=int(code) if re.fullmatch(r"[45]\d\d", code) else 500)
+            raise self._failure(response, "did not answer with a chat completion, but with an error", error) from None
 
-    def _failure(self, response: Response, event: str, error: ServerError) -> Exception:
+    def _failure(self, response: Response, event: str, error: Fields) -> Exception:
         message = self._describe(event, error)
-        if error.cause is None:
-            return Rejected(message, error)
-        return TransientError(message, error.cause, _retry_after(response))
+        cause = _TRANSIENT_STATUSES.get(response.status, "crash" if response.status >= 500 else None)
+        if "insufficient_quota" in (error.get("code"), error.get("type")):
+            cause = "busy"  # OpenAI's 429 for an account with no credit, which waiting does not mend
+        if cause:
+            return TransientError(message, cause, _retry_after(response))
+        return Rejected(message, error) if response.status in (400, 422) else CallFailed(message)
 
-    def _describe(self, event: str, error: ServerError) -> str:
-        return f"{self.address} {event}: {excerpt(self.address.hide(error.message), 300)}"
+    def _describe(self, event: str, error: Fields) -> str:
+        return f"{self.address} {event}: {excerpt(self.address.hide(str(error.get('message', error))), 300)}"
 
 
 def _open_client(address: Address, timeout: float) -> httpx.Client:
@@ -205,31 +184,14 @@ def _open_client(address: Address, timeout: float) -> httpx.Client:
 # What a server says when it fails
 
 
-def _error_in(response: Response) -> ServerError:
+def _error_in(response: Response) -> Fields:
     location = response.header("location")
-    if location:
-        return ServerError(response.status, f"moved to {location.partition('?')[0]}", {})
-    body = response.content.decode("utf-8", "replace")
-    try:
-        data = json.loads(body)
-        if isinstance(data, list):  # Gemini
-            data = data[0]
-        return _server_error(response.status, data["error"])
-    except (ValueError, LookupError, TypeError, RecursionError):
-        return ServerError(response.status, body, {})
+    body = f"moved to {location.partition('?')[0]}" if location else response.content.decode("utf-8", "replace")
+    return _as_object((json_object(body) or {}).get("error") or body)
 
 
-def _error_after_status_200(error: object) -> ServerError:
-    """OpenRouter puts the true status in the error's `code`."""
-    if isinstance(error, dict) and re.fullmatch(r"[45]\d\d", str(error.get("code"))):
-        return _server_error(int(error["code"]), error)
-    return _server_error(500, error)
-
-
-def _server_error(status: int, error: object) -> ServerError:
-    if isinstance(error, dict):
-        return ServerError(status, str(error.get("message") or error), error)
-    return ServerError(status, str(error), {})
+def _as_object(error: object) -> Fields:
+    return error if isinstance(error, dict) else {"message": error}
 
 
 def _retry_after(response: Response) -> float:

@@ -10,6 +10,7 @@ from typing import Any, NamedTuple
 from ..core.answers import Call, OfferedTools
 from ..core.english import shortened
 from ..core.errors import InputError, OwnCodeError, Place, private
+from ..models.replies import Fields, as_list
 from ..models.tools import Tool, read_tools
 from .matchers import same_values
 
@@ -33,7 +34,6 @@ class Toolbox:
         """Such as a hosted MCP server. Its tools are not listed, so any name may be one of them."""
         self.places: dict[str, Place] = {}
         self._mutating_by_default = mutating_by_default
-        self._validators: dict[str, Any] = {}
         for written, place in entries:
             try:
                 tools = read_tools([written])
@@ -108,9 +108,7 @@ class Toolbox:
         if tool is None or not tool.schema:
             return
         try:
-            if tool.name not in self._validators:
-                self._validators[tool.name] = _validator(tool.schema)
-            errors = list(self._validators[tool.name].iter_errors(dict(call.slots)))
+            errors = list(_validator(_as_text(tool)).iter_errors(dict(call.slots)))
         except Exception as error:  # jsonschema trusts its schema, and raises whatever a bad one leads to
             cause = _why_no_schema(tool) or shortened(str(error), 200)
             problem = f"the schema of {private(tool.name)} cannot be used: {cause}. Correct it"
@@ -127,16 +125,22 @@ class Toolbox:
 # JSON Schema
 
 
-def _validator(schema: Mapping[str, Any]) -> Any:
+def _as_text(tool: Tool) -> str:
+    """What the caches go by, since an agent may offer the same tools in another order for each case."""
+    return json.dumps(tool.schema, default=str)
+
+
+@lru_cache(maxsize=4096)
+def _validator(text: str) -> Any:
     from referencing import Registry
 
-    # With `$schema`, a `$ref` to the root would go back to jsonschema's own validator.
-    without_dialect = {key: value for key, value in schema.items() if key != "$schema"}
-    # With a registry of its own, a `$ref` is never fetched from the network.
-    return _with_unicode_patterns(_dialect(schema))(without_dialect, registry=Registry())
+    schema = json.loads(text)
+    validator = _with_unicode_patterns(_dialect(schema))
+    schema.pop("$schema", None)  # with it, a `$ref` to the root would go back to jsonschema's own validator
+    return validator(schema, registry=Registry())  # with a registry of its own, it fetches no `$ref` from the network
 
 
-def _dialect(schema: Mapping[str, Any]) -> Any:
+def _dialect(schema: Fields) -> Any:
     from jsonschema import Draft202012Validator, validators
 
     return validators.validator_for(schema, Draft202012Validator)
@@ -165,10 +169,10 @@ def _compiled(pattern: str) -> Any:
 
 
 def _why_no_schema(tool: Tool) -> str | None:
-    return _problem_of_schema(json.dumps(tool.schema, default=str)) if tool.schema else None
+    return _problem_of_schema(_as_text(tool)) if tool.schema else None
 
 
-@lru_cache(maxsize=4096)  # an agent may offer the same tools in another order for each case
+@lru_cache(maxsize=4096)
 def _problem_of_schema(text: str) -> str | None:
     from jsonschema import FormatChecker, SchemaError
 
@@ -182,7 +186,7 @@ def _problem_of_schema(text: str) -> str | None:
     return None
 
 
-def _arguments_in(error: Any, slots: Mapping[str, Any]) -> list[str]:
+def _arguments_in(error: Any, slots: Fields) -> list[str]:
     if error.path:
         return [str(error.path[0])]
     if error.validator == "required":
@@ -203,27 +207,23 @@ def arguments_of(tool: Tool) -> dict[str, Argument]:
     return {name: _argument(schema, root) for name, schema in _properties(root, root).items()}
 
 
-def _properties(schema: Any, root: Mapping[str, Any]) -> dict[str, Any]:
+def _properties(schema: Any, root: Fields) -> dict[str, Any]:
     return {name: one for part in _with_items(schema, root) for name, one in part.get("properties", {}).items()}
 
 
-def _argument(schema: Any, root: Mapping[str, Any]) -> Argument:
-    types, choices = set(), []
-    for branch in _branches(schema, root):
-        written = branch.get("type", [])
-        types.update(written if isinstance(written, list) else [written])
-    for part in _with_items(schema, root):
-        choices += [*part.get("enum", []), part.get("const")]
-    return Argument(frozenset(types - {"null"}), tuple(choice for choice in choices if choice is not None))
+def _argument(schema: Any, root: Fields) -> Argument:
+    types = frozenset(name for branch in _branches(schema, root) for name in as_list(branch.get("type")))
+    choices = [choice for part in _with_items(schema, root) for choice in (*part.get("enum", ()), part.get("const"))]
+    return Argument(types - {"null"}, tuple(choice for choice in choices if choice is not None))
 
 
-def _with_items(schema: Any, root: Mapping[str, Any]) -> Iterator[Mapping[str, Any]]:
+def _with_items(schema: Any, root: Fields) -> Iterator[Fields]:
     for branch in _branches(schema, root):
         yield branch
         yield from _branches(branch.get("items"), root)
 
 
-def _branches(schema: Any, root: Mapping[str, Any], followed: tuple[str, ...] = ()) -> Iterator[Mapping[str, Any]]:
+def _branches(schema: Any, root: Fields, followed: tuple[str, ...] = ()) -> Iterator[Fields]:
     """The schema, and each one that it refers to or combines."""
     if not isinstance(schema, Mapping):
         return

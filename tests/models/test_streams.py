@@ -59,3 +59,10 @@ def test_ollama_whole_and_streamed():
         decision = as_decision(returned)
         assert (decision.calls, Usage.read(decision.usage)[1:3]) == (EXPECTED, (9, 4))
     assert "done: false" in as_decision(chunks[0]).invalid
+
+
+def test_anthropics_stream_helper_which_repeats_the_message_at_its_end(server, monkeypatch):
+    monkeypatch.setenv("no_proxy", "127.0.0.1")
+    client = pytest.importorskip("anthropic").Anthropic(base_url=server.replies(CALLS).url, api_key="dummy")
+    with client, client.messages.stream(model="m", max_tokens=9, messages=[]) as stream:
+        assert as_decision(iter(stream)).calls == EXPECTED

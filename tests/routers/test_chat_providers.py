@@ -100,6 +100,7 @@ def test_a_refused_field_gets_the_setting_that_removes_it(server, route, body, s
     [
         ({"message": "This model has too many messages."}, 400),
         ({"message": "Too long for your max_tokens.", "param": "messages"}, 400),
+        ({"message": "Invalid 'tools': array too long.", "param": "tools"}, 400),
         ({"message": "Your key may not set temperature."}, 401),
     ],
 )
@@ -108,12 +109,6 @@ def test_other_rejections_get_no_such_hint(server, route, error, status):
     with pytest.raises(RouterError) as raised:
         route(model="m")
     assert "body=" not in str(raised.value)
-
-
-def test_too_many_tools_are_explained(server, route):
-    server.sends({"error": {"message": "Invalid 'tools': array too long.", "param": "tools"}}, 400)
-    with pytest.raises(RouterError, match=r'128 tools at most.*answer="schema"'):
-        route([f"label{number}" for number in range(150)], answer="tool")
 
 
 def test_slots_beside_the_label_are_kept(server, route):

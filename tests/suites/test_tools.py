@@ -85,7 +85,6 @@ def test_javascript_patterns(load, pattern, good, bad):
     ("tools", "note"),
     [
         ({"tools": [{"name": "rm"}], "nextCursor": "2"}, "may be only a part of the tools"),
-        ([{"type": "custom", "name": "rm", "format": {"type": "grammar"}}], "arguments of 'rm' are not checked"),
         ([{"name": "rm", "args_schema": N}], "under the unknown key `args_schema`"),
         ([{"name": "rm"}, {"type": "mcp", "server_label": "wiki"}], "'wiki' does not list its tools"),
     ],
