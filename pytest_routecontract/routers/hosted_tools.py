@@ -35,7 +35,7 @@ _HARMLESS_FIELDS = words("""
     thought_tag_marker tool_config
 
     additional_model_response_field_paths guardrail_config inference_config performance_config project_identifier
-    prompt_variables reasoning_config request_metadata
+    max_gen_len prompt_variables reasoning_config request_metadata schema_version
 
     context format height images keep_alive options raw steps template think width
 
