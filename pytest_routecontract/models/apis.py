@@ -11,7 +11,7 @@ from typing import Any, NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from ..core.plain import json_object
-from .replies import FailedReply, ModelReply
+from .replies import ModelReply
 from .streams import read_body, read_stream
 
 Headers = Sequence[tuple[str, str]]
@@ -28,7 +28,7 @@ _KNOWN_OTHER = re.compile(
     r"|/model/.+/(invoke|invoke-with-response-stream|count-tokens))$"
 )
 _NO_CHAT = re.compile(r"(embed|rerank|moderation|token|compact|/audio/|/images/)[^/]*$", re.IGNORECASE)
-_CONVERSATION_FIELDS = ("messages", "input", "contents", "prompt", "message")
+_CONVERSATION_FIELDS = ("messages", "input", "inputs", "contents", "prompt", "message")
 
 # A reply that the provider works on in the background is fetched by its id.
 _FETCH = re.compile(r"/responses/resp_[^/]+$")
@@ -169,8 +169,8 @@ def _bedrock_events(content: bytes) -> Iterator[object]:
     for message in messages:
         event = json_object(message.payload.decode(errors="replace")) or {}
         if message.headers.get(":message-type") != "event":
-            raise FailedReply(event or message.headers)
-        if "bytes" in event:  # one of the model's own events
+            yield {"type": "error", "error": event or message.headers}
+        elif "bytes" in event:  # one of the model's own events
             yield json_object(base64.b64decode(event["bytes"]).decode(errors="replace"))
         else:
             yield {message.headers.get(":event-type"): event}

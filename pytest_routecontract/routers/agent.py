@@ -214,7 +214,8 @@ class _Sample(Listener):
         hosted = hosted_tools_outside(self._execute, request.body)
         if hosted:
             return (
-                f"a request was not sent, because it lets the provider run {listing(hosted)} with no approval. "
+                f"a request was not sent, because it may let the provider run {listing(hosted)} with no approval. "
+                "Only tools and fields that are known to be harmless are sent. "
                 f"If that is safe in a test, pass execute={sorted({*self._execute, *hosted})} to AgentRouter."
             )
         return None

@@ -89,7 +89,6 @@ def _toolbox(written: Any, place: Place, file: ParsedSuite) -> Toolbox:
     toolbox = Toolbox(listed.entries, listed.registry, mutating_by_default=mutating_by_default)
     if listed.is_live:
         toolbox.give_up_on_invalid_schemas()
-    file.notes += listed.notes
     for name, sentence in toolbox.not_checked().items():
         file.notes.append(f"{toolbox.places[name]}: {sentence}")
     return toolbox

@@ -16,7 +16,7 @@ from ..core.spec import McpServer
 from ..sources.documents import read_field
 from ..sources.files import Reference, find_files, reference
 from ..sources.python_code import file_named_in, load_value, names_code
-from ..sources.untyped import as_text, as_typed, is_null, items, locate, validate
+from ..sources.untyped import as_text, as_typed, items, locate, validate
 from .skills import read_skill
 
 _Entry = tuple[Any, Place]
@@ -28,7 +28,6 @@ class ListedTools(NamedTuple):
     registry: Path | str | None = None
     """The file or the server that has them, unless the suite itself does."""
     is_live: bool = False
-    notes: Sequence[str] = ()
 
 
 def runs_code(written: Any) -> bool:
@@ -60,32 +59,28 @@ def _typed(written: Any, place: Place) -> _Entry:
 def _from_files(source: Reference, place: Place) -> ListedTools:
     files = find_files(source.pattern, place)
     entries: list[_Entry] = []
-    notes: list[str] = []
     for file in files:
         if file.suffix.lower() == ".md" and source.format is None:
             entries += [(tool, Place(file, 1)) for tool in read_skill(file, source.encoding)]
         elif source.format_of(file) in ("json", "yaml"):
             for value, value_place in read_field(file, source):
-                entries += _listed(value, value_place, notes)
+                entries += _listed(value, value_place)
         else:
             raise InputError(file, "tools are kept in JSON, YAML or SKILL.md files. Save them as one of those")
     if not entries:
         remedy = "List some, or give `tools` a `field:` that leads to them"
         raise InputError(files[0], f"there are no tools here that a model may call. {remedy}")
     registry = files[0] if len(files) == 1 else source.pattern
-    return ListedTools([_typed(*entry) for entry in entries], registry, notes=notes)
+    return ListedTools([_typed(*entry) for entry in entries], registry)
 
 
-def _listed(value: Any, place: Place, notes: list[str]) -> list[_Entry]:
+def _listed(value: Any, place: Place) -> list[_Entry]:
     """A request has its list under `tools` or `toolConfig.tools`, and an MCP server's reply under `result.tools`."""
     for key in ("result", "toolConfig", "tools"):
         if not isinstance(value, dict) or key not in value or value.get("type") == "namespace":
             continue
         if key == "toolConfig" and "tools" in value:  # Gemini's has only settings
             continue
-        if not is_null(value.get("nextCursor", value.get("next_cursor"))):
-            remedy = "Save every page, or read the server itself with `tools: {mcp: …}`"
-            notes.append(f"{place}: the list has a `nextCursor`, so it may be only a part of the tools. {remedy}")
         value, place = value[key], locate(value, [key], place)
     return [] if value is None else items(value, place)
 

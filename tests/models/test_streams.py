@@ -1,8 +1,13 @@
+import json
+import struct
+import zlib
+
 import pytest
 from support.model_apis import BUILDERS, reply_to
 
 from pytest_routecontract import Call
 from pytest_routecontract.core.answers import Usage
+from pytest_routecontract.models.apis import BINARY_STREAM, Response
 from pytest_routecontract.models.replies import FailedReply
 from pytest_routecontract.models.streams import read_body
 from pytest_routecontract.running.read_answer import as_decision
@@ -66,3 +71,17 @@ def test_anthropics_stream_helper_which_repeats_the_message_at_its_end(server, m
     client = pytest.importorskip("anthropic").Anthropic(base_url=server.replies(CALLS).url, api_key="dummy")
     with client, client.messages.stream(model="m", max_tokens=9, messages=[]) as stream:
         assert as_decision(iter(stream)).calls == EXPECTED
+
+
+@pytest.mark.parametrize("said", ["Model produced invalid sequence as part of ToolUse.", "Too many requests."])
+def test_an_exception_in_bedrocks_stream(said):
+    pytest.importorskip("botocore")
+    headers, payload = b"\x0d:message-type\x07\x00\x09exception", json.dumps({"message": said}).encode()
+    content = struct.pack(">II", 16 + len(headers) + len(payload), len(headers))
+    content += struct.pack(">I", zlib.crc32(content)) + headers + payload
+    response = Response(200, [("content-type", BINARY_STREAM)], content + struct.pack(">I", zlib.crc32(content)))
+    if "ToolUse" in said:
+        assert said in response.reply().invalid
+    else:
+        with pytest.raises(FailedReply, match=said):
+            response.reply()

@@ -142,3 +142,10 @@ def test_a_search_that_runs_code_and_pauses_goes_on_to_the_answer(server, client
 
     decision = AgentRouter(run, execute=["web_search"])("a taxi")
     assert (decision.calls, decision.executed) == ((Call("book"),), (Call("code_execution"), Call("web_search")))
+
+
+def test_mistrals_conversations_are_held_back_too(server, client):
+    body = {"model": "m", "inputs": "hi", "tools": [{"type": "web_search"}]}
+    with pytest.raises(RouterError, match=r"execute=\['web_search'\]"):
+        AgentRouter(lambda text: client.post(f"{server.url}/v1/conversations", json=body))("a taxi")
+    assert server.seen == []

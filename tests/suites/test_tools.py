@@ -84,7 +84,6 @@ def test_javascript_patterns(load, pattern, good, bad):
 @pytest.mark.parametrize(
     ("tools", "note"),
     [
-        ({"tools": [{"name": "rm"}], "nextCursor": "2"}, "may be only a part of the tools"),
         ([{"name": "rm", "args_schema": N}], "under the unknown key `args_schema`"),
         ([{"name": "rm"}, {"type": "mcp", "server_label": "wiki"}], "'wiki' does not list its tools"),
     ],
