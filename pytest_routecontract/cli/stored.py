@@ -16,7 +16,7 @@ from ..core.checks import HeldoutResult
 from ..core.english import counted, few
 from ..core.errors import InputError, Place, RouterError, suggest
 from ..core.files import json_lines
-from ..core.secrets import redact
+from ..core.secrets import public_settings, redact
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
 from ..ratchet.run import ObservedRouter, ObservedSuite, Selection, side_of
@@ -259,7 +259,7 @@ def stored_sides(path: Path, suites: Sequence[Path]) -> list[Side]:
 
 def _take_settings(name: str, router: ObservedRouter, settings: Mapping[str, Any] | None, place: Place) -> None:
     if settings is not None:
-        settings = redact(settings)
+        settings = public_settings(settings)
         if router.settings not in (None, settings):
             raise InputError(place, f"{name} has other settings here than before. Score each run by itself.")
         router.settings = settings

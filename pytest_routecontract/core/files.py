@@ -15,6 +15,7 @@ from pathlib import Path
 from typing import Any
 
 from .errors import InputError, Place
+from .secrets import masked
 
 
 def baselines_of(suite: Path) -> list[Path]:
@@ -82,10 +83,14 @@ def replace_file(path: Path, *content: bytes) -> None:
     path.parent.mkdir(parents=True, exist_ok=True)
     try:
         with draft.open("wb") as file:
-            file.writelines(content)
+            file.write(without_keys(b"".join(content)))
         draft.replace(path)
     finally:
         draft.unlink(missing_ok=True)
+
+
+def without_keys(content: bytes) -> bytes:
+    return masked(content.decode(errors="surrogateescape")).encode(errors="surrogateescape")
 
 
 def _draft(path: Path) -> Path:
@@ -97,7 +102,7 @@ def append_to_file(path: Path, content: bytes) -> None:
     size = path.stat().st_size
     try:
         with path.open("ab") as file:
-            file.write(content)
+            file.write(without_keys(content))
     except OSError:
         os.truncate(path, size)
         raise
@@ -111,7 +116,7 @@ def append_to_file(path: Path, content: bytes) -> None:
 @contextlib.contextmanager
 def replacing_together(follower: Path, content: bytes, leader: Path, leader_content: bytes) -> Iterator[None]:
     """The block replaces the leader. An earlier change must have been settled."""
-    replace_file(_waiting_file(follower, leader_content), content)
+    replace_file(_waiting_file(follower, without_keys(leader_content)), content)
     try:
         yield
     finally:

@@ -1,7 +1,12 @@
-"""Hiding keys and tokens: in what a router says about itself, in its answers, and in what a server echoes."""
+"""Hiding keys and tokens. Every file that we write goes through `masked`.
+
+`redact` hides more, such as any field that is named like a password. That would spoil an answer that is to be judged
+again, so it is for settings, errors, and what a router tells beside its answer.
+"""
 
 import base64
 import dataclasses
+import hashlib
 import json
 import os
 import re
@@ -9,9 +14,10 @@ from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
 from functools import lru_cache
 from itertools import pairwise
 from typing import Any, NamedTuple
-from urllib.parse import parse_qsl, unquote, urlsplit
+from urllib.parse import parse_qsl, quote, unquote, urlsplit
+from weakref import WeakSet
 
-from .answers import Reply
+from .answers import Answer, Call, Reply
 from .observations import Observation
 from .plain import plain_fields
 
@@ -36,6 +42,45 @@ _SECRET_IN_TEXT = re.compile(
 )
 
 
+KEY_SHAPE = re.compile(
+    r"(?<![\w-])(?:(?:sk|gsk|xai|xox[a-z])[-_](?=[\w-]*[\dA-Z])[\w-]{16,}|(?:hf|gh[pousr]|github_pat)_\w{30,}"
+    r"|AKIA[A-Z\d]{16}|AIza[\w-]{35}|eyJ[\w-]{10,}\.[\w-]{10,}\.[\w-]{10,})"
+)
+_learnt: set[tuple[str, str]] = set()
+"""The secrets that this process has met in settings and requests, each with its name."""
+loaded_suites: "WeakSet[Any]" = WeakSet()
+
+
+def masked(text: str) -> str:
+    """Without the keys of the environment and of the routers, and without whatever has the shape of a key."""
+    found = [(name, secret) for name, secret in (*_known_secrets(None), *_learnt) if _has(text, secret)]
+    # ROUTING_KEY may well hold a label.
+    keys = [secret for name, secret in found if _is_named(_SECRET_NAME, name) or not _is_in_a_suite(secret)]
+    return KEY_SHAPE.sub(lambda key: key[0] if _is_in_a_suite(key[0]) else HIDDEN, without_secrets(text, keys))
+
+
+def without_environment(text: str) -> str:
+    """For a digest of a prompt. It is then the same with another key, and with a key that a recording has masked."""
+    keys = [secret for name, secret in _known_secrets(None) if _is_named(_SECRET_NAME, name) and _has(text, secret)]
+    return without_secrets(text, keys)
+
+
+def _has(text: str, secret: str) -> bool:
+    """A dummy such as "not-needed" does not count, since it may be a word of an answer."""
+    is_word = len(secret) < 16 and not any(map(str.isdigit, secret))
+    return not is_word and any(form in text for form in _forms(secret))
+
+
+def _is_in_a_suite(text: str) -> bool:
+    """What a case holds is committed already, and an answer may have to repeat it."""
+    return any(text in _cases_as_text(suite) for suite in list(loaded_suites))
+
+
+@lru_cache(maxsize=8)
+def _cases_as_text(suite: Any) -> str:
+    return repr([suite.cases, suite.known_labels])
+
+
 def redact(value: Any, context: Any = None) -> Any:
     """Plain JSON with its secrets hidden. `context` is the router's settings, unless the value itself is.
 
@@ -45,6 +90,36 @@ def redact(value: Any, context: Any = None) -> Any:
     if context is None:
         return _Hider(_SECRET_SETTING, _known_secrets(value)).hide(value)
     return _Hider(_SECRET_NAME, _known_secrets(context)).hide(value)
+
+
+_PRIVATE_SETTING = re.compile(r"(?:prompt|instructions|template|^system|^messages|^user)$", re.IGNORECASE)
+_LONGEST_SETTING = 200
+_DIGEST = "sha256:"
+
+
+def public_settings(settings: Mapping[str, Any]) -> dict[str, Any]:
+    """A router's settings as they are stored. A prompt, a URL's path and any long text become digests."""
+    _learnt.update(pair for pair in _named_secrets(settings) if pair[1] != settings.get("model"))
+    return dict(_digested(redact(dict(settings)), ""))
+
+
+def _digested(value: Any, name: str) -> Any:
+    is_private = value and _PRIVATE_SETTING.search(name) and isinstance(value, str | list | dict)
+    if is_private or (isinstance(value, str) and len(value) > _LONGEST_SETTING):
+        return _digest(value)
+    if isinstance(value, dict):
+        return {key: _digested(part, key) for key, part in value.items()}
+    if isinstance(value, list):
+        return [_digested(part, "") for part in value]
+    if isinstance(value, str):
+        return re.sub(r"(https?://[^/\s]+/)(\S+)", lambda url: url[1] + _digest(url[2]), value)
+    return value
+
+
+def _digest(value: object) -> str:
+    if isinstance(value, str) and value.startswith(_DIGEST):
+        return value
+    return _DIGEST + hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
 class _Hider(NamedTuple):
@@ -103,9 +178,14 @@ def _hidden_by_look(text: str) -> str:
 
 
 def redact_observation(observation: Observation, settings: Mapping[str, Any]) -> Observation:
-    """The observation as it may be shown and stored. Its verdict stays. `settings` are the router's, with any key."""
+    """The observation as it may be shown and stored. `settings` are the router's, with any key."""
     replies = [_redacted_reply(reply, settings) for reply in observation.replies]
     failures = observation.failures
+    # A wrong answer is quoted, and perhaps cut short, before it reaches a file.
+    told = [observation.verdict, [reply.answer.content for reply in replies]] if failures else None
+    if told and masked(repr(told)) != repr(told):
+        replies, failures, verdict = _masked_parts([replies, failures, observation.verdict])
+        observation = observation._replace(verdict=verdict)
     if failures and (replies != observation.replies or (settings and redact(settings) != settings)):
         # A check's reason may quote what is now hidden in the answer or in the settings.
         holders = [settings]
@@ -113,6 +193,19 @@ def redact_observation(observation: Observation, settings: Mapping[str, Any]) ->
             holders.append(plain_fields(reply.answer, reply.answer.MAY_HOLD_SECRETS) | {"result": reply.result})
         failures = [failure._replace(reason=redact(failure.reason, holders)) for failure in failures]
     return observation._replace(sample=observation.sample._replace(replies=replies), failures=failures)
+
+
+def _masked_parts(value: Any) -> Any:
+    if isinstance(value, str):
+        return masked(value)
+    if isinstance(value, dict):
+        return {_masked_parts(name): _masked_parts(part) for name, part in value.items()}
+    if isinstance(value, Answer | Call):
+        fields = (field.name for field in dataclasses.fields(value) if field.name != "offered_tools")
+        return dataclasses.replace(value, **{name: _masked_parts(getattr(value, name)) for name in fields})
+    if isinstance(value, list | tuple):
+        return getattr(value, "_make", type(value))(map(_masked_parts, value))
+    return value
 
 
 def _redacted_reply(reply: Reply, settings: Mapping[str, Any]) -> Reply:
@@ -166,14 +259,26 @@ def credentials(url: str, headers: Iterable[tuple[str, str]], *, long_values: bo
             secrets.add(value)
             if shown[name] == HIDDEN:
                 secrets.update(value.split()[-1:])  # without "Bearer"
+    _learnt.update(("key", secret) for secret in secrets if len(secret) >= _SHORTEST_SECRET and " " not in secret)
     return secrets
 
 
 def without_secrets(text: str, secrets: Collection[str], shortest: int = _SHORTEST_SECRET) -> str:
-    """They may stand in the text as they are, or as JSON writes them."""
     for secret in sorted(secrets, key=len, reverse=True):
         if len(secret) >= shortest:
-            in_json = json.dumps(secret)[1:-1]
-            for form in (secret, in_json, in_json.replace("/", r"\/")):
+            for form in _forms(secret):
                 text = text.replace(form, HIDDEN)
     return text
+
+
+@lru_cache(maxsize=256)
+def _forms(secret: str) -> set[str]:
+    """As it is, in JSON, in JSON that is inside JSON, and in a URL."""
+    in_json = json.dumps(secret)[1:-1]
+    return {
+        secret,
+        in_json,
+        in_json.replace("/", r"\/"),
+        json.dumps(in_json)[1:-1],
+        quote(secret, safe="", errors="replace"),
+    }

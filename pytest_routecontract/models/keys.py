@@ -8,6 +8,7 @@ from collections.abc import Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
+from ..core.secrets import without_environment
 from .apis import Request
 from .tools import read_tools, tools_of_request
 
@@ -31,7 +32,8 @@ class Key:
 
     def __init__(self, request: Request, ignore: Sequence[re.Pattern[str]], case_text: str) -> None:
         self.request = request
-        body = {name: value for name, value in body_in_schema_order(request).items() if name not in NOT_IN_THE_KEY}
+        whole = json_in_schema_order(without_environment(request.text)) if request.body else {}
+        body = {name: value for name, value in whole.items() if name not in NOT_IN_THE_KEY}
         if isinstance(body.get("metadata"), dict):
             body["metadata"].pop("user_id", None)  # Anthropic's name for `user`
         if b"functionCall" in request.content or b"pyd_ai_" in request.content:
@@ -127,8 +129,8 @@ def _texts(value: Any, *, is_prompt: bool) -> Iterator[str]:
         yield value
 
 
-def body_in_schema_order(request: Request) -> Any:
-    return request.body and json.loads(request.text, object_hook=_keeping_schema_order)
+def json_in_schema_order(text: str) -> Any:
+    return json.loads(text, object_hook=_keeping_schema_order)
 
 
 def _keeping_schema_order(fields: dict[str, Any]) -> dict[str, Any]:

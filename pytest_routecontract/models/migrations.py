@@ -9,7 +9,7 @@ from collections.abc import Collection, Iterator, Sequence
 from typing import Any
 
 from .apis import Request
-from .keys import NOT_IN_THE_KEY, body_in_schema_order, digest, without, without_made_up_ids
+from .keys import NOT_IN_THE_KEY, digest, json_in_schema_order, without, without_made_up_ids
 from .stored import without_echo
 
 VERSION = 3
@@ -30,10 +30,11 @@ def older_fingerprints(
     request: Request, versions: Collection[int], ignore: Sequence[re.Pattern[str]], case_text: str
 ) -> Iterator[bytes]:
     """Those under which lines of these versions may have this request."""
+    whole = json_in_schema_order(request.text) if request.body else {}
     if 2 in versions:
         # Its key had no host and no `metadata`, and `ignore` applied to the whole body.
         left_out = {*NOT_IN_THE_KEY, "metadata"}
-        body = {name: value for name, value in body_in_schema_order(request).items() if name not in left_out}
+        body = {name: value for name, value in whole.items() if name not in left_out}
         body, from_the_case = without_made_up_ids(body), []
         yield digest([request.path, body])
         for pattern in ignore:
@@ -44,4 +45,4 @@ def older_fingerprints(
     if 1 in versions:
         # Its key was the whole body, and some clients' paths were quoted.
         for path in sorted({request.path, request.address.path.rstrip("/")}):
-            yield digest([path, body_in_schema_order(request)])
+            yield digest([path, whole])

@@ -4,12 +4,13 @@ import base64
 import copy
 import json
 import re
+from collections import defaultdict
 from collections.abc import Callable
 from typing import Any
 from urllib.parse import urljoin, urlsplit
 
 from ..core.plain import json_object
-from ..core.secrets import HIDDEN, credentials, without_secrets
+from ..core.secrets import HIDDEN, credentials, masked, without_secrets
 from .apis import BINARY_STREAM, Request, Response
 from .replies import FailedReply, UnfinishedReply, api_fields
 
@@ -22,6 +23,7 @@ _ECHOED = frozenset().union(
 _COPIES_OF_THE_PROMPT = ("prompt_text", "prompt_token_ids", "prompt_logprobs", "__verbose")
 _INPUT_STEPS = ("user_input", "system_input")
 _EVENT = re.compile(r"^(data: ?|)(\{.*\})(?=\r?$)", re.MULTILINE)  # a server-sent event, or one of JSON lines
+_PIECE = re.compile(r'"(content|text|delta|arguments|partial_json|thinking|reasoning\w*)": ?"((?:[^"\\]|\\.)+)"')
 _BINARY = "base64:"
 _REDIRECTS = (307, 308)
 
@@ -47,11 +49,34 @@ def body_to_store(request: Request, response: Response) -> Any:
         return _BINARY + base64.b64encode(response.content).decode()
 
     text = without_secrets(response.content.decode("utf-8-sig", "replace"), credentials(request.url, request.headers))
+    text = masked(text)
     try:
         body = json.loads(text)
     except (ValueError, RecursionError):
-        return without_echo(text) if _EVENT.search(text) else None
+        return without_echo(_without_split_keys(text)) if _EVENT.search(text) else None
     return without_echo(body) if isinstance(body, dict | list) else None
+
+
+def _without_split_keys(stream: str) -> str:
+    """A stream cuts a text into pieces, and so a key too. Each of its characters becomes a star."""
+    joined: dict[str, str] = defaultdict(str)
+    for name, piece in _PIECE.findall(stream):
+        joined[name] += piece
+    rest: dict[str, str] = {}
+    for name, text in joined.items():
+        kept = masked(text).split(HIDDEN)
+        keys = re.fullmatch("(.*?)".join(map(re.escape, kept)), text) if masked(text) != text else None
+        for key in keys.groups() if keys else ():
+            rest[name] = rest.get(name, text).replace(key, "*" * len(key))
+
+    def change(piece: re.Match[str]) -> str:
+        name, length = piece[1], len(piece[2])
+        if name not in rest:
+            return piece[0]
+        text, rest[name] = rest[name][:length], rest[name][length:]
+        return f'"{name}": "{text}"'
+
+    return _PIECE.sub(change, stream) if rest else stream
 
 
 def stored_response(request: Request, status: int, body: Any) -> Response:

@@ -15,6 +15,7 @@ from ..core.checks import Failure, HeldoutResult, Problem, Verdict
 from ..core.judging import observe
 from ..core.metrics import Unit
 from ..core.observations import Observation, Sample
+from ..core.secrets import masked
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
 from ..core.training import TrainingData
@@ -301,7 +302,7 @@ class Payload(NamedTuple):
             fields[name] = [_packed_observation(self.suite, one, sent_tools) for one in fields[name]]
         if self.status is not None:
             fields["status"] = self.status.value
-        return json.dumps(fields)
+        return masked(json.dumps(fields))  # only this process knows the router's keys
 
     @classmethod
     def unpacked(cls, suite: AnySuite, text: str) -> Payload:

@@ -39,6 +39,8 @@ class Baseline(Side):
     """By case id. With these, a case whose id comes from its text keeps that id when the text is corrected."""
     wordings: Mapping[str, str] = field(default_factory=dict)
     """By case id, the text that its variants were made from. So they stay the same, too."""
+    has_private_text: bool = False
+    """Whether its file has more than digests, so that the next update is to write it anew."""
 
 
 # Reading
@@ -52,6 +54,7 @@ class _Header(TypedDict, total=False):
     settings: dict[str, Any]
     tools: tuple[str, ...]
     sealed: Seal
+    has_private_text: bool
     reason: str
 
 
@@ -130,6 +133,7 @@ def _baseline(
         reason=header.get("reason"),
         fingerprints=by_id("case"),
         wordings=by_id("wording"),
+        has_private_text=header["has_private_text"],
     )
 
 

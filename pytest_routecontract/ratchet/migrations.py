@@ -10,6 +10,7 @@ from typing import Any
 
 from ..core.answers import Decision, Reply
 from ..core.files import changing, locked
+from ..core.secrets import public_settings
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
 from .digests import digest, sealed_cases
@@ -19,6 +20,9 @@ _Record = dict[str, Any]
 
 def migrate_baseline(suite: AnySuite, header: _Record, entries: Sequence[_Record]) -> None:
     """Change the records of a baseline's file in place."""
+    # Until version 4, the settings had the text of a prompt and of a URL's path.
+    settings = public_settings(header.get("settings", {}))
+    header |= {"settings": settings, "has_private_text": settings != header.get("settings", {})}
     if header["version"] == 1:
         _renew_digest(suite, header)
         for entry in entries:

@@ -94,6 +94,7 @@ def _with_next_entries(run: ScoredRun, before: Baseline) -> Baseline:
         before,
         verdicts=verdicts,
         seal=None,
+        has_private_text=False,
         reasons=of_entries(reasons),
         fingerprints=of_entries({**fingerprints, **before.fingerprints}),
         wordings=of_entries(wordings),

@@ -14,7 +14,7 @@ from ..ratchet.status import CaseResult, Status
 from .before_after import before_after
 from .blocks import Block, CaseInWords, CaseList, CaseRef, Notice, Table, Tone
 from .cases import commonest, in_words, telling_verdict
-from .formatting import clip, number, setting
+from .formatting import number, setting
 from .subject import Subject
 
 HEADINGS = {
@@ -282,18 +282,10 @@ def settings_in_words(settings: Mapping[str, tuple[Any, Any]], most: int | None)
         most = 1
     for name in names[:most]:
         before, now = settings[name]
-        if "prompt" not in name and max(len(as_json(before)), len(as_json(now))) <= _LONGEST_SETTING:
-            yield Notice(f"The setting {name} was {setting(before)}, and is now {setting(now)}.")
+        told = as_json([before, now])
+        if "sha256:" in told or len(told) > 2 * _LONGEST_SETTING:
+            yield Notice(f"The {name if name == 'prompt' else f'setting {name}'} changed.")
         else:
-            yield Notice(
-                f"The {name if name == 'prompt' else f'setting {name}'} changed.{_first_new_line(before, now)}"
-            )
+            yield Notice(f"The setting {name} was {setting(before)}, and is now {setting(now)}.")
     if names[most:] and most:
         yield Notice(f"{counted(len(names) - most, 'other setting')} changed too: {listing(names[most:], 4)}.")
-
-
-def _first_new_line(before: object, now: object) -> str:
-    if not (isinstance(before, str) and isinstance(now, str) and "\n" in before):
-        return ""
-    known = set(before.splitlines())
-    return next((f' It now has "{clip(line, 80)}"' for line in now.splitlines() if line not in known), "")

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..core.errors import InputError
-from ..core.files import replace_file
+from ..core.files import append_to_file, replace_file
 from ..core.observations import Observation
 from ..core.suite import AnySuite
 from .document import Document
@@ -48,8 +48,9 @@ class ReportFolder:
         records = [{**observation_to_json(suite, router, one, written), **origin} for one in observations]
         if settings is not None and records:
             records[0]["settings"] = settings
-        with self._writing(), (self.path / OBSERVATIONS).open("ab") as file:
-            file.write(_encoded("".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)))
+        lines = "".join(json.dumps(record, ensure_ascii=False) + "\n" for record in records)
+        with self._writing():
+            append_to_file(self.path / OBSERVATIONS, _encoded(lines))
 
     def write(self, document: Document) -> None:
         # Most runs write no report, and should not pay for a template engine.

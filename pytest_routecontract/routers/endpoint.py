@@ -50,14 +50,16 @@ class Address:
             if not (value.isascii() and value.isprintable()):
                 raise ValueError(f"the key or {name} header has a line break or a character outside ASCII. Retype it.")
         self.secrets = credentials(str(self.url), self.headers.items(), long_values=True)
+        # A webhook's token stands in its path. A model's name, as in a deployment, has many short parts.
+        self._tokens = [part for part in self.url.path.split("/") if re.search(r"(?=[^\W_]*\d)[^\W_]{10}", part)]
         self.is_loopback = _LOOPBACK.fullmatch(self.url.host) is not None
 
     def __str__(self) -> str:
-        return str(self.url.copy_with(userinfo=b"", query=None, fragment=None))
+        return without_secrets(str(self.url.copy_with(userinfo=b"", query=None, fragment=None)), self._tokens)
 
     def hide(self, text: str) -> str:
         """The text of an error, without even a short key."""
-        return without_secrets(text, self.secrets, shortest=4)
+        return without_secrets(text, [*self.secrets, *self._tokens], shortest=4)
 
 
 def _parse_url(url: str) -> httpx.URL:
@@ -86,7 +88,7 @@ class Endpoint:
         if timeout <= 0 or retries < 0:
             raise ValueError("`timeout` is in seconds and must be above 0, and `retries` cannot be negative.")
         self.address = address
-        url = httpx.URL(str(address))
+        url = httpx.URL(str(address)).copy_with(path=address.url.path)
         if address.is_loopback:  # a local port is often picked afresh for each run
             url = url.copy_with(port=None)
         self.settings: dict[str, object] = {"url": str(url), "timeout": timeout}

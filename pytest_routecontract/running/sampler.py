@@ -18,7 +18,7 @@ from ..core.cases import Case
 from ..core.errors import RouterError
 from ..core.observations import Observation, Requests, Sample, clock
 from ..core.plain import plain, plain_fields
-from ..core.secrets import redact, redact_observation
+from ..core.secrets import masked, public_settings, redact, redact_observation
 from ..core.suite import AnySuite
 from ..core.training import TrainingData, told
 from .caller import Caller, RouterStopped, settle
@@ -75,7 +75,7 @@ class Sampler:
         if not isinstance(settings, dict):
             raise RouterError(f"its `settings` is a {type(self.router.settings).__name__}. Make it a mapping.")
         self._raw_settings = settings
-        self.settings: dict[str, Any] = redact(settings) if settings else {}
+        self.settings: dict[str, Any] = public_settings(settings) if settings else {}
 
     def _learn_model(self) -> None:
         """A router may know its model only once it has seen a request. What else a call changes is no setting."""
@@ -211,12 +211,12 @@ def _main_input(inputs: Mapping[str, Any]) -> Any:
 def failed_sample(error: BaseException, settings: Any = None) -> Sample:
     """What a raised exception leaves to report, with only the user's frames, and no secret."""
     if isinstance(error, RouterError):
-        return Sample(error=redact(str(error), settings))
+        return Sample(error=masked(redact(str(error), settings)))
     trace = traceback.TracebackException.from_exception(error)
     trace.stack = traceback.StackSummary.from_list(_users_frames(trace.stack))
     name = type(error).__name__
     message = f"{name}: {error}".removesuffix(": ")
-    message, shown = redact([message, "".join(trace.format())], settings)
+    message, shown = map(masked, redact([message, "".join(trace.format())], settings))
     return Sample(error=message, traceback=shown, exception=name)
 
 

@@ -12,6 +12,7 @@ from .. import KINDS
 from ..core.cases import Case
 from ..core.errors import InputError, Place, Where, conceal, suggest
 from ..core.metrics import Metric, Unit
+from ..core.secrets import loaded_suites
 from ..core.spec import Gate, Spec
 from ..core.suite import AnySuite
 from ..sources.documents import parse_document
@@ -94,6 +95,7 @@ def _load(text: str, path: Path, kind: str, *, may_be_empty: bool) -> AnySuite:
     if file.drafts:
         suite = replace(suite, drafts=file.drafts)
     check_keys(suite, file.where)
+    loaded_suites.add(suite)
     return suite
 
 

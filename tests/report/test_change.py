@@ -243,7 +243,7 @@ def test_a_changed_prompt_and_many_settings_take_a_few_lines(project):
     project.record()
     project.answer(settings={"prompt": prompt + "Questions first."} | {f"x{n}": 1 for n in range(44)})
     text = told(project.run())
-    assert 'The prompt changed. It now has "Questions first."' in text
+    assert "The prompt changed." in text
     assert (text.count("The setting"), "42 other settings changed too" in text) == (2, True)
 
 
