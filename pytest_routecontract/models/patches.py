@@ -62,7 +62,7 @@ class Patches:
                 self._patched.add((owner, patch.method))
                 if not _is_ours(old):
                     library = sys.modules[patch.module.partition(".")[0]]
-                    new: Any = functools.wraps(old)(patch.replace(library, old))
+                    new: Any = functools.wraps(old)(patch.replace(library, _as_function(old)))
                     new.routecontract_patch = new
                     setattr(owner, patch.method, new)
 
@@ -97,6 +97,11 @@ class _PatchingLoader(Loader):
         module.__loader__ = module.__spec__.loader = self._loader
         self._loader.exec_module(module)
         self._apply_patches()
+
+
+def _as_function(method: Any) -> Callable[..., Any]:
+    """A wrapper of wrapt's, as OpenTelemetry and Strands put on threads, knows its object only if it is bound to it."""
+    return lambda instance, /, *args, **kwargs: method.__get__(instance, type(instance))(*args, **kwargs)
 
 
 def _is_ours(method: object) -> bool:

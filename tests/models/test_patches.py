@@ -4,6 +4,7 @@ import asyncio
 import functools
 import sys
 import threading
+from concurrent.futures import ThreadPoolExecutor
 from unittest import mock
 
 import httpx
@@ -46,6 +47,18 @@ def spy_on(method, calls):
         return method(*args)
 
     return spy
+
+
+def test_a_wrapper_that_has_to_be_bound_is_bound(monkeypatch):
+    class Traced:
+        """Like those of wrapt, it takes its first argument for the job unless it is bound."""
+
+        def __get__(self, pool, owner, submit=ThreadPoolExecutor.submit):
+            return lambda job: submit(pool, lambda: f"traced {job()}")
+
+    monkeypatch.setattr(ThreadPoolExecutor, "submit", Traced())
+    with listening(Answers()), ThreadPoolExecutor(1) as pool:
+        assert pool.submit(lambda: "job").result() == "traced job"
 
 
 def test_the_patches_last_until_the_last_scope_ends():
