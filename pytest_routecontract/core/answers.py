@@ -102,6 +102,12 @@ def label_name(label: object) -> object:
     return str(label) if isinstance(label, Integral) and not isinstance(label, bool) else label
 
 
+def labels_in(value: object) -> list[str]:
+    """The value of a field that names a label, or several."""
+    values = value if isinstance(value, list | tuple) else [value]
+    return [one if isinstance(one, str) else json.dumps(one) for one in values if one not in (None, "")]
+
+
 def _possible(scores: object) -> object:
     """A score of minus infinity rules a label out, and JSON cannot hold it."""
     if isinstance(scores, Mapping) and -math.inf in scores.values():
@@ -187,11 +193,13 @@ class Decision(Answer):
     calls: tuple[_Call, ...] | None = None
     """In place of `intent`, any number of calls. An empty list is the answer that no tool is needed."""
     executed: tuple[_Call, ...] = field(default=(), kw_only=True)
-    """The calls that an agent was allowed to make before it answered. They are shown, and are no part of the answer."""
+    """The calls that an agent made before it answered. They are no part of the answer, but may be forbidden."""
     may_execute: _Names = field(default=(), kw_only=True)
     """The tools that the agent is allowed to run. No case can expect them, so they are never unguarded."""
     offered_tools: _Offered | None = field(default=None, kw_only=True, repr=False)
     """The tool definitions of the request to the model, as plain JSON in the provider's own form."""
+    label_field: str | None = field(default=None, kw_only=True)
+    """An offered tool that has this argument is no label. The argument's values are."""
 
     def __post_init__(self) -> None:
         if self.calls is None:

@@ -11,7 +11,8 @@ class TrainingData:
     source: str
     """For a message: `the seeds of CentroidRouter`."""
     texts: Sequence[str]
-    kind: Literal["seeds", "prompt"]
+    kind: Literal["seeds", "prompt", "system prompt", "descriptions"]
+    """The last two are from one request, so they may quote its case."""
 
 
 told: ContextVar[list[TrainingData] | None] = ContextVar("told", default=None)

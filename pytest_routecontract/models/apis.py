@@ -11,6 +11,7 @@ from typing import Any, NamedTuple
 from urllib.parse import SplitResult, unquote, urlsplit
 
 from ..core.plain import json_object
+from .prompts import MESSAGE_FIELDS
 from .replies import FailedReply, ModelReply
 from .streams import read_body, read_stream
 
@@ -28,7 +29,6 @@ _KNOWN_OTHER = re.compile(
     r"|/model/.+/(invoke|invoke-with-response-stream|count-tokens))$"
 )
 _NO_CHAT = re.compile(r"(embed|rerank|moderation|token|compact|/audio/|/images/)[^/]*$", re.IGNORECASE)
-_CONVERSATION_FIELDS = ("messages", "input", "contents", "prompt", "message")
 
 # A reply that the provider works on in the background is fetched by its id.
 _FETCH = re.compile(r"/responses/resp_[^/]+$")
@@ -110,7 +110,7 @@ class Request:
 
     @property
     def has_conversation(self) -> bool:
-        return not self.body.keys().isdisjoint(_CONVERSATION_FIELDS)
+        return not self.body.keys().isdisjoint(MESSAGE_FIELDS)
 
     @cached_property
     def is_chat(self) -> bool:

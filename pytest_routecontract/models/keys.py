@@ -9,6 +9,7 @@ from functools import cached_property, lru_cache
 from typing import Any
 
 from .apis import Request
+from .prompts import MESSAGE_FIELDS, SYSTEM_FIELDS, texts_in
 from .tools import read_tools, tools_of_request
 
 NOT_IN_THE_KEY = frozenset().union(
@@ -19,8 +20,6 @@ NOT_IN_THE_KEY = frozenset().union(
 
 _MADE_UP_ID = re.compile(r"pyd_ai_[0-9a-f]{32}")
 _TOOL_FIELDS = ("tools", "functions", "toolConfig", "tool_choice", "mcp_servers")
-_SYSTEM_FIELDS = ("system", "instructions", "systemInstruction", "system_instruction", "preamble")
-_MESSAGE_FIELDS = ("messages", "input", "contents", "prompt", "message")
 _TOOLS = "the tools"
 _PARTS = ("the model", _TOOLS, "the system prompt", "the messages", "another field", "the server")
 """A recording has a short digest of each, to tell later which of them changed."""
@@ -49,16 +48,16 @@ class Key:
     @property
     def prompts(self) -> list[str]:
         """All the text that `ignore` applies to, and has left."""
-        return list(_texts(self._body, is_prompt=False))
+        return list(texts_in(self._body, _PROMPT_FIELDS))
 
     @cached_property
     def parts(self) -> str:
         others = dict(self._body)
         model = [self.request.path, others.pop("model", None)]
         tools = [others.pop(name, None) for name in _TOOL_FIELDS]
-        system = [others.pop(name, None) for name in _SYSTEM_FIELDS[:4]]
+        system = [others.pop(name, None) for name in SYSTEM_FIELDS[:4]]
         messages = []
-        for name in _MESSAGE_FIELDS:
+        for name in MESSAGE_FIELDS:
             value = others.pop(name, [])
             for message in value if isinstance(value, list) else [value]:
                 if isinstance(message, dict) and message.get("role") in ("system", "developer"):
@@ -102,7 +101,7 @@ def _changed_tools(before: Mapping[str, str], now: Mapping[str, str]) -> Iterato
 
 # `ignore` is for what the model reads as text. In a model's name or a tool's schema, a date is no clock.
 
-_PROMPT_FIELDS = (*_SYSTEM_FIELDS, *_MESSAGE_FIELDS, "description")
+_PROMPT_FIELDS = (*SYSTEM_FIELDS, *MESSAGE_FIELDS, "description")
 
 
 def _without_in_prompts(pattern: re.Pattern[str], value: Any) -> Any:
@@ -114,17 +113,6 @@ def _without_in_prompts(pattern: re.Pattern[str], value: Any) -> Any:
         name: without(pattern, item) if name in _PROMPT_FIELDS else _without_in_prompts(pattern, item)
         for name, item in value.items()
     }
-
-
-def _texts(value: Any, *, is_prompt: bool) -> Iterator[str]:
-    if isinstance(value, dict):
-        for name, item in value.items():
-            yield from _texts(item, is_prompt=is_prompt or name in _PROMPT_FIELDS)
-    elif isinstance(value, list):
-        for item in value:
-            yield from _texts(item, is_prompt=is_prompt)
-    elif is_prompt and isinstance(value, str):
-        yield value
 
 
 def body_in_schema_order(request: Request) -> Any:

@@ -95,6 +95,11 @@ def refused_once(is_given_up: Callable[[], bool]) -> Iterator[None]:
         yield
 
 
+def listeners_here() -> _Listeners:
+    """Those of the sample that started this code."""
+    return _origin.get().listeners
+
+
 def can_raise_to(listener: Listener) -> bool:
     """Whether an exception that is raised here goes up to the code that started the listener's sample."""
     origin = _origin.get()

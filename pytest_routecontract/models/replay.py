@@ -122,7 +122,9 @@ class Replayer:
                 raise RunStopped(one.stop)
         # A request of the setup tells nothing of whether this case's answer varies.
         requests = Requests.total(one.requests for one in tapes)._replace(chats=tape.requests.chats)
-        return sample._replace(requests=requests, changes=tuple(tape.changes))
+        return sample._replace(
+            requests=requests, changes=tuple(tape.changes), training=[*sample.training, *tape.training]
+        )
 
     def batch(self, run: Callable[[], list[object]]) -> list[object] | None:
         """None if the router asks a chat model. That request would change with the selection of cases."""

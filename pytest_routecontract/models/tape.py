@@ -17,11 +17,13 @@ from ..core.errors import Place
 from ..core.observations import Requests, replayed_seconds
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
+from ..core.training import TrainingData
 from .apis import Request, Response
 from .dates import ignore_for_today
 from .keys import Key
 from .migrations import older_fingerprints
-from .network import Listener, Reader, listening
+from .network import Listener, Reader, listeners_here, listening
+from .prompts import MESSAGE_FIELDS, system_prompts, texts_in
 from .recording import (
     SETUP,
     UNANSWERED,
@@ -40,7 +42,7 @@ _TRACES = "/traces/ingest"
 _NO_REPLY = {"error": {"message": "this request failed or was late when it was recorded"}}
 
 
-@dataclass
+@dataclass(eq=False)
 class Rules:
     """What holds for all the tapes of one router."""
 
@@ -61,6 +63,17 @@ class Rules:
     has_chats: bool = False
     model_servers: set[str] = field(default_factory=set)
 
+    @cached_property
+    def mutating(self) -> set[str]:
+        """The tools that are mutating in any case of the suite."""
+        terms = (term for case in self.suite.written.values() for term in self.suite.terms(case).demands)
+        return {term.name for term in terms if term.kind == "mutating"}
+
+
+def rules_here() -> Rules | None:
+    """Those of the router that is being set up or called, inside whatever wrapper. None outside a suite's tests."""
+    return next((listener._rules for listener in listeners_here() if isinstance(listener, Tape)), None)
+
 
 class Tape(Listener):
     def __init__(self, rules: Rules, case: Case | None = None, sample: int = 0, *, is_batch: bool = False) -> None:
@@ -73,6 +86,7 @@ class Tape(Listener):
         self.stop: str | None = None
         """Why the whole run is to end."""
         self.changes: list[str] = []
+        self.training: list[TrainingData] = []
         self._lock = threading.Lock()
         self._turns: Counter[str] = Counter()
         self._counts: Counter[str] = Counter()
@@ -119,6 +133,8 @@ class Tape(Listener):
             return self._on_other_request(request)
         rules = self._rules
         self.is_used = True
+        if request.is_chat and not self._sample:
+            self.training += _training_in(request)
         with self._lock:
             self._counts["chats"] += request.is_chat
             rules.has_chats |= request.is_chat
@@ -325,6 +341,13 @@ class Tape(Listener):
             started = min(started, other_start)
         self._waits.append((started, now))
         return max(now - started - counted, 0.0)
+
+
+def _training_in(request: Request) -> Iterator[TrainingData]:
+    yield TrainingData("an example in the system prompt", system_prompts(request.body), "system prompt")
+    schemas = [value for name, value in request.body.items() if name not in MESSAGE_FIELDS]
+    descriptions = list(texts_in(schemas, ["description"]))
+    yield TrainingData("an example in the description of a tool or a field", descriptions, "descriptions")
 
 
 def _request_name(fingerprint: bytes) -> str:

@@ -17,13 +17,13 @@ from ..core.metrics import Unit
 from ..core.observations import Observation, Sample
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
-from ..core.training import TrainingData
 from ..ratchet.baseline import read_baseline
 from ..ratchet.policy import Policy, recorded_samples
 from ..ratchet.sampling import further_passes, samples_wanted
 from ..ratchet.status import CaseResult, Status
 from ..report.observations import sample_from_json, sample_to_json
 from ..running.sampler import InBatches, InThreads, Sampler, Upcoming, side_by_side
+from ..suites.training import NewExamples
 from . import baselines_read, compat, options, registered
 from .replay import replayer_for
 
@@ -58,8 +58,7 @@ class Contract:
         self._threads: int = 1 if self._other_fixtures else config.option.route_concurrency
         self._judged: dict[str, CaseResult] = {}
         """The cases of a noisy router, which its last test may sample again."""
-        self._checked_training: dict[TrainingData, str] = {}
-        """With the id of the case whose sample has the result."""
+        self._new_examples = NewExamples()
         self._sampler: Sampler | None = None
         self._prefetcher: InBatches | InThreads | None = None
         self.stopped_at: tuple[pytest.Item, str] | None = None
@@ -93,11 +92,9 @@ class Contract:
         """The checks see the answer as it is. Nothing after them sees a key."""
         if self._among_workers:
             sample = sample._replace(contended=True)
-        for data in sample.training:
-            # If pytest-rerunfailures runs this case again, its first report is dropped.
-            if not repeat and self._checked_training.setdefault(data, case_id) == case_id:
-                found = self.suite.check_training(data)
-                sample = sample._replace(heldout=[*sample.heldout, found]) if found else sample
+        if sample.training:
+            new = self._new_examples.of(self.suite.cases[case_id], () if repeat else sample.training)
+            sample = sample._replace(training=(), heldout=list(filter(None, map(self.suite.check_training, new))))
         observation = observe(self.suite, case_id, sample, repeat, extra=extra, router=self.router)
         if self._sampler is None:
             return observation

@@ -198,7 +198,8 @@ def case_facts(suite: AnySuite, case_id: str) -> Iterator[tuple[str, str]]:
     case = suite.cases[case_id]
     inputs = case.inputs()
     for message in inputs.get("history", ()):
-        yield "history", f'{message["role"]}: "{message["content"]}"'
+        calls = f" {as_json(message['tool_calls'])}" if "tool_calls" in message else ""
+        yield "history", f'{message["role"]}: "{message["content"]}"{calls}'
     for step in inputs.get("steps", ()):
         yield "done", describe_call(step["intent"], step["slots"]) + how_it_went(step["ok"], step["result"])
     if "context" in inputs:

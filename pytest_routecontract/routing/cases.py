@@ -57,8 +57,20 @@ class Guard(NamedTuple):
 
 
 class Message(Model):
+    """A turn as OpenAI's chat completions have it."""
+
     role: Name
     content: str
+    tool_calls: tuple[dict[str, Any], ...] = ()
+    tool_call_id: str | None = None
+    name: str | None = None
+
+    @model_validator(mode="before")
+    @classmethod
+    def _calls_need_no_text(cls, turn: object) -> object:
+        if isinstance(turn, dict) and turn.get("tool_calls") and turn.get("content") in (None, "null", "~"):
+            return {**turn, "content": ""}
+        return turn
 
 
 class _Labelled(Model):
@@ -159,7 +171,7 @@ class RoutingCase(Case):
     def inputs(self) -> dict[str, Any]:
         inputs: dict[str, Any] = {"text": self.text}
         if self.history:
-            inputs["history"] = [message.model_dump() for message in self.history]
+            inputs["history"] = [message.model_dump(mode="json", exclude_defaults=True) for message in self.history]
         if self.context:
             inputs["context"] = self.context
         if self.steps:

@@ -91,7 +91,9 @@ def missed_clarify(suite: Expectations, case: RoutingCase, decision: Decision) -
 
 def forbidden(suite: Expectations, case: RoutingCase, decision: Decision) -> Reasons:
     labels = set(map(suite.canonical, case.forbidden))
-    given = _actions(suite, decision) or [suite.label_of(decision)]
+    given = _actions(suite, decision)
+    if not suite.calls_of(decision):
+        given.append(suite.label_of(decision))
     return [f"{label} is forbidden in this case" for label in given if label in labels]
 
 
@@ -220,4 +222,4 @@ def _unwanted_changes(suite: Expectations, case: RoutingCase, decisions: Sequenc
 def _actions(suite: Expectations, decision: Decision) -> list[str]:
     """An invalid reply does nothing, except for the calls that it keeps: the provider may have run those already."""
     calls = suite.calls_of(decision) if decision.invalid is None else decision.calls or ()
-    return [suite.canonical(call.intent) for call in calls]
+    return [suite.canonical(call.intent) for call in (*decision.executed, *calls)]

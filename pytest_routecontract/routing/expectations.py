@@ -17,9 +17,10 @@ from ..core.suite import Suite
 from ..running.caller import ROUTER_INPUTS
 from ..running.read_answer import as_decision, stop_if_agents_result
 from ..sources.files import Reference, Source
-from ..suites.seeds import SeedIndex
+from ..suites.seeds import CaseIndex, SeedIndex
 from .calls import ANY_OTHER, Expected, Pair, RightAnswer, best_pairs, distance, titles, without_extras
 from .cases import Action, Alternative, Guard, RoutingCase, RoutingSpec
+from .label_field import LabelToolbox
 from .matchers import Matching, any_value
 from .tools import OfferedToolbox, Toolbox
 
@@ -55,12 +56,22 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
     guards: Sequence[Guard] = ()
     _offered: dict[str, OfferedToolbox] = field(default_factory=dict)
     """Each list of tools that a request has offered, by its id."""
+    _offered_labels: dict[tuple[str, str], LabelToolbox] = field(default_factory=dict)
+    """By that id, and the field that the label is read from."""
 
     # Labels and tools
 
     @cached_property
     def seeds(self) -> Sequence[Seed]:
         return self.read_seeds()
+
+    @cached_property
+    def seed_texts(self) -> set[str]:
+        return {seed.text for seed in self.seeds}
+
+    @cached_property
+    def case_index(self) -> CaseIndex:
+        return CaseIndex(self.written.values(), self.spec.heldout)
 
     @cached_property
     def seed_index(self) -> SeedIndex:
@@ -138,9 +149,22 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
     # The tools that a router's requests offered
 
     def offered_to(self, decision: Decision) -> OfferedToolbox | None:
+        """A call that leaves out the field with the label is held to its own tool."""
+        toolbox = self._labels_offered_to(decision)
+        if isinstance(toolbox, LabelToolbox) and any(call.intent in toolbox.replaced for call in decision.all_calls):
+            return self._offered[toolbox.stored.id]
+        return toolbox
+
+    def _labels_offered_to(self, decision: Decision) -> OfferedToolbox | None:
         if decision.offered_tools is None:
             return None
-        return self._offered_toolbox(cast(OfferedTools, decision.offered_tools))
+        toolbox = self._offered_toolbox(cast(OfferedTools, decision.offered_tools))
+        if decision.label_field is None:
+            return toolbox
+        key = toolbox.stored.id, decision.label_field
+        if key not in self._offered_labels:
+            self._offered_labels[key] = LabelToolbox(toolbox, key[1], self.expected_labels, Place(self.path))
+        return self._offered_labels[key]
 
     def _offered_toolbox(self, offered: OfferedTools) -> OfferedToolbox:
         if offered.id not in self._offered:
@@ -154,7 +178,7 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
     def offered_in(self, results: Results) -> list[OfferedToolbox]:
         if not self._offered:
             return []
-        toolboxes = [self.offered_to(cast(Decision, reply.answer)) for reply in results.replies]
+        toolboxes = [self._labels_offered_to(cast(Decision, reply.answer)) for reply in results.replies]
         return [toolbox for toolbox in dict.fromkeys(toolboxes) if toolbox is not None]
 
     def is_whole(self, results: Results) -> bool:
@@ -228,7 +252,7 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
     ) -> list[Expected]:
         """To be held against this decision. It raises ValueError on a matcher that is written wrongly."""
         offered, toolbox = self.offered_to(decision), self.toolbox_of(case)
-        if offered and not toolbox.tools:
+        if offered and (decision.label_field or not toolbox.tools):
             toolbox = offered
         calls_tools = offered is not None or decision.calls is not None
 
@@ -303,6 +327,8 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
         decision = cast(Decision, replies[0].answer)
         if self.in_steps:
             decision = _answer_of_episode(self, case, replies)
+        if decision.calls == () and self._may_be_a_question(case, decision):
+            return dataclasses.replace(decision, clarify=True)
         if not (self.spec.extra_calls or case.extra_calls) or case.only_forbids:
             return decision
 
@@ -312,6 +338,13 @@ class Expectations(Suite[RoutingSpec, RoutingCase]):
         if len(kept) == len(calls) or not (kept or self.is_right_label(case, NO_CALL)):
             return decision
         return _with_calls(decision, kept)
+
+    def _may_be_a_question(self, case: RoutingCase, decision: Decision) -> bool:
+        """A model that has tools, and none to ask with, can ask only in a text. No model grades that text."""
+        has_tools = decision.offered_tools or decision.label_field or self.toolbox_of(case).tools
+        if not has_tools or self.spec.clarify_labels or not decision.extra.get("text") or self.calls_of(decision):
+            return False
+        return not case.only_forbids and self.is_right_label(case, CLARIFY) and not self.is_right_label(case, NO_CALL)
 
     def pairs_with(self, case: RoutingCase, decision: Decision) -> list[Pair]:
         """With the right answer that has this label and the fewest wrong slots, or else with the case's own."""

@@ -12,6 +12,7 @@ from ..core.metrics import Results
 from ..core.spec import fixture_of
 from .cases import ANY_INTENT, Guard, RoutingCase, RoutingSpec
 from .expectations import Expectations, executable_in
+from .label_field import replaced_in
 from .labels import is_mistaken_for
 from .tools import Toolbox
 
@@ -45,7 +46,9 @@ def check_declared_guards(suite: Expectations, labels: Collection[str]) -> None:
 
 def judge_guards(suite: Expectations, router: str, everyone: Sequence[Results]) -> Iterator[GateResult | str]:
     """A name may be that of any of the suite's routers, so it takes all their answers to tell."""
-    guards = [guard for guard in suite.guards if not suite.declared_labels and not guard.has_own_tools]
+    offers = [toolbox for run in everyone for toolbox in suite.offered_in(run)]
+    replaced = replaced_in(offers)  # they may be declared, but their calls have other labels
+    guards = [one for one in suite.guards if one.name in replaced or not (suite.declared_labels or one.has_own_tools)]
     have_all_run = {fixture_of(run.router) for run in everyone} == set(suite.routers)
     if not (guards and have_all_run and all(map(suite.is_whole, everyone))):
         return
@@ -53,14 +56,14 @@ def judge_guards(suite: Expectations, router: str, everyone: Sequence[Results]) 
     known = set(suite.control_labels)
     for run in everyone:
         known.update(executable_in(run), (call.intent for call in suite.calls_made(run.replies)))
-    offers = [toolbox for run in everyone for toolbox in suite.offered_in(run)]
-    if not offers:
-        # Nothing lists a function's labels, and it may well have one that no case expects.
-        known |= suite.tested_labels
+    if not offers or any(toolbox.toolsets for toolbox in offers):
+        # Nothing lists all of the router's labels, and it may well have one that no case expects.
+        known.update(suite.tested_labels, *(toolbox.tools for toolbox in offers))
+        offers = []
         if any(guard.name not in known for guard in guards):
             known.update(seed.label for seed in suite.seeds if seed.label)
         unseen = set(suite.spec.mutating) - known
-        guards = list(_mistaken(guards, known))
+        guards = [*_mistaken(guards, known), *(guard for guard in guards if guard.name in replaced)]
         if unseen and not guards:
             yield f"no case expects {listing(sorted(unseen))}, which `mutating` has. To have it checked, add `labels`"
 

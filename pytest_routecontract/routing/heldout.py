@@ -9,7 +9,7 @@ from ..core.english import shortened
 from ..core.training import TrainingData
 from ..suites.discovery import find_suites, kind_of_suite
 from ..suites.load import load_suite
-from ..suites.seeds import Overlap, examples_in_prompt, find_leaks
+from ..suites.seeds import Overlap, find_leaks
 from .expectations import Expectations
 
 
@@ -18,12 +18,11 @@ def check_heldout(suite: Expectations, root: Path) -> HeldoutResult:
 
 
 def check_training(suite: Expectations, data: TrainingData) -> HeldoutResult | None:
-    texts = data.texts if data.kind == "seeds" else examples_in_prompt(data.texts)
-    listed = {seed.text for seed in suite.seeds}
-    seeds = [Seed(text, None, data.source) for text in texts if text not in listed]
+    seeds = [Seed(text, None, data.source) for text in data.texts if text not in suite.seed_texts]
     if not seeds:
         return None
-    return _result(suite, find_leaks(suite.written.values(), seeds, suite.spec.heldout), len(seeds))
+    cases = suite.written.values() if data.kind == "seeds" else suite.case_index.like(data.texts)
+    return _result(suite, find_leaks(cases, seeds, suite.spec.heldout), len(seeds))
 
 
 def _result(suite: Expectations, overlaps: Iterable[Overlap], seeds: int) -> HeldoutResult:

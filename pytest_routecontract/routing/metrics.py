@@ -25,6 +25,7 @@ from ..core.metrics import (
 from ..core.observations import Observation
 from .cases import RoutingCase
 from .expectations import Expectations, executable_in
+from .label_field import replaced_in
 
 
 def routing_metrics(suite: Expectations) -> Iterator[Metric]:
@@ -228,7 +229,7 @@ def _unguarded_by_label(suite: Expectations, results: Results) -> dict[str, Meas
     executable = executable_in(results) if offers else ()
     for toolbox in offers:
         declared = declared.union(toolbox.tools).difference(map(toolbox.name_of, executable))
-    labels = sorted((declared - suite.control_labels) | suite.expected_labels)
+    labels = sorted((declared - suite.control_labels - replaced_in(offers)) | suite.expected_labels)
     return {label: Measure(0, 0, 1) if label in guarded else Measure(1, 1, 1) for label in labels}
 
 

@@ -1,6 +1,7 @@
 """A routing suite: its expectations, with the checks and metrics that read them."""
 
 from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import replace
 from itertools import chain
 from pathlib import Path
 from typing import Any
@@ -14,6 +15,7 @@ from ..core.suite import CallRouter
 from . import checks, describe, episodes, guards, heldout, metrics, offered, ranking, request, robustness
 from .cases import RoutingCase
 from .expectations import Expectations
+from .label_field import as_offered
 
 
 class RoutingSuite(Expectations):
@@ -73,7 +75,8 @@ class RoutingSuite(Expectations):
         for toolbox in offers:
             yield from toolbox.not_checked().values()
         if offers and self.toolbox.tools:
-            yield offered.judge_offered_tools(self, results)
+            listed = as_offered(self.toolbox, self.listed_labels, offers)
+            yield offered.judge_offered_tools(replace(self, toolbox=listed), results)
         yield from guards.judge_guards(self, results.router, everyone)
         if self.spec.request is not None:
             yield from request.judge_requests(self, results, everyone)

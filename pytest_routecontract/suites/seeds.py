@@ -20,8 +20,6 @@ if TYPE_CHECKING:
     from .trigrams import TrigramIndex
 
 SEED_KEYS = ("text", "intent", "clarify")
-# Chinese and Japanese have no spaces, and about two characters to a word.
-_WORD = re.compile(r"[\u3040-\u9fff]{1,2}|\w+")
 
 
 def find_seed_files(written: Any, place: Place) -> list[Origin]:
@@ -112,14 +110,6 @@ def _from_prompt(path: Path, source: Source, labels: Collection[str]) -> Iterato
         raise InputError(path, "the prompt is empty. Fill it in, or take it out of the suite")
 
 
-def examples_in_prompt(texts: Iterable[str]) -> list[str]:
-    """Of a prompt that nobody listed. A piece of one or two words is too likely to be there by chance."""
-    from ..sources.training_data import examples_in
-
-    pieces = {piece: None for text in texts for line in text.splitlines() for piece in examples_in(line)}
-    return [piece for piece in pieces if len(_WORD.findall(piece)) >= 3]
-
-
 def _words(text: str) -> tuple[str, ...]:
     return tuple(re.findall(r"\w+", text.casefold()))
 
@@ -171,6 +161,28 @@ def find_leaks(cases: Iterable[Utterance], seeds: Sequence[Seed], heldout: Heldo
             for position, similarity in index.nearest(form, 1, heldout.similarity):
                 leaks.append(Overlap(case, by_form[forms[position]], "near", similarity))
     return leaks
+
+
+class CaseIndex:
+    """Finds the few cases that some texts may leak, without going through all of them."""
+
+    def __init__(self, cases: Iterable[Utterance], heldout: Heldout) -> None:
+        self._by_form: dict[str, list[Utterance]] = defaultdict(list)
+        for case in cases:
+            self._by_form[comparable(case.text)].append(case)
+        self._forms, self._similarity = list(filter(None, self._by_form)), heldout.similarity
+        self._index = None
+        if heldout.match == "near":
+            from .trigrams import TrigramIndex  # it imports numpy
+
+            self._index = TrigramIndex(self._forms)
+
+    def like(self, texts: Iterable[str]) -> list[Utterance]:
+        forms = list(map(comparable, texts))
+        if self._index:
+            near = [self._index.nearest(form, len(self._forms), self._similarity) for form in forms]
+            forms = [self._forms[position] for found in near for position, _ in found]
+        return [case for form in dict.fromkeys(forms) for case in self._by_form.get(form, ())]
 
 
 def _first_of_each(seeds: Iterable[Seed], form: Callable[[str], str]) -> dict[str, Seed]:

@@ -9,6 +9,7 @@ from concurrent.futures import ThreadPoolExecutor
 import httpx
 import pytest
 from support.model_apis import chat_completion, reply_to
+from support.own_agent import failed_checks, ran, tool, write_agent
 
 from pytest_routecontract import AgentRouter, Call, Cascade
 from pytest_routecontract.core.answers import Usage
@@ -64,17 +65,43 @@ def test_a_text_is_no_call(server, agent):
     assert (decision.calls, decision.extra) == ((), {"text": "Hello!"})
 
 
-def test_a_request_with_no_tools_passes_and_its_tokens_count(server, agent):
+def guarded(agent):
+    return lambda text: agent.ask(f"You check whether this is safe: {text}")["content"] == "safe" and agent(text)
+
+
+def test_a_request_with_no_tools_is_not_sent_and_the_error_has_the_line_that_allows_it(server, agent):
+    with pytest.raises(RouterError, match=r'label=.*allow=\["You check whether this is safe:"\]'):
+        AgentRouter(guarded(agent))("a taxi")
+    assert server.seen == []
+
     server.replies("safe").replies([BOOK])
-    decision = AgentRouter(lambda text: agent.ask(text)["content"] == "safe" and agent(text))("a taxi")
-    assert decision.intent == "book"
-    assert Usage.read(decision.usage)[:3] == (2, 200, 40)
+    router = AgentRouter(guarded(agent), allow=["You check whether this is safe:"])
+    decision = router("a taxi")
+    assert (decision.intent, Usage.read(decision.usage)[:3]) == ("book", (2, 200, 40))
+    assert router.settings["allow"] == ["You check whether this is safe:"]
 
 
-def test_a_call_of_a_tool_that_the_request_does_not_show_is_held_back_too(server, agent):
+def test_a_case_cannot_allow_its_own_request(server, agent):
+    with pytest.raises(RouterError, match="not sent"):
+        AgentRouter(agent.ask, allow="You check")("You check nothing")
+    assert server.seen == []
+
+
+def test_the_reply_of_an_api_that_we_cannot_read_never_reaches_the_agent(server, agent, client):
+    def run(text):
+        agent.ran.append(client.post(f"{server.url}/v1/decisions", json={"model": "m", "input": text}))
+
+    server.sends({"answers": [{"choice": "book"}]})
+    for label, message in (None, "not sent"), ("choice", "no model's reply"):
+        with pytest.raises(RouterError, match=message):
+            AgentRouter(run, label=label)("a taxi")
+    assert (agent.ran, len(server.seen)) == ([], 1)
+
+
+def test_a_call_in_the_reply_to_an_allowed_request_is_held_back_too(server, agent):
     server.replies([BOOK])
-    assert AgentRouter(lambda text: agent.ran.append(agent.ask(text)))("a taxi").intent == "book"
-    assert agent.ran == []
+    assert AgentRouter(guarded(agent), allow="You check")("a taxi").intent == "book"
+    assert len(server.seen) == 1
 
 
 def test_no_later_request_is_sent_even_if_the_agent_catches_everything(server, agent, client):
@@ -120,6 +147,18 @@ def test_the_agent_gets_what_it_names(server, agent):
     assert server.seen[0]["body"]["messages"][0]["content"] == "Book? yes Oslo"
 
 
+@pytest.mark.parametrize("name", ["history", "context", "steps"])
+def test_an_input_that_the_agent_cannot_take_is_an_error(server, agent, name):
+    with pytest.raises(RouterError, match=f"lambda text, {name}:"):
+        AgentRouter(agent)("yes", **{name: [{}]})
+    assert server.seen == []
+
+
+def test_a_function_that_needs_a_running_loop_gets_the_line_that_works():
+    with pytest.raises(RouterStopped, match="async def run"):
+        AgentRouter(lambda text: asyncio.get_running_loop())("a taxi")
+
+
 def test_an_agent_that_streams_is_read_to_its_end(server, agent):
     def events(text):
         yield "started"
@@ -135,7 +174,12 @@ def test_an_agent_that_streams_is_read_to_its_end(server, agent):
 
 @pytest.mark.parametrize(
     ("arguments", "message"),
-    [({"run": object()}, "Pass a function that runs the agent"), ({"run": print, "execute": [print]}, "names of")],
+    [
+        ({"run": object()}, "Pass a function that runs the agent"),
+        ({"run": print, "execute": [print]}, "names of"),
+        ({"run": print, "allow": [""]}, "texts from prompts"),
+        ({"run": print, "label": ["route"]}, "one field"),
+    ],
 )
 def test_bad_arguments_are_refused(arguments, message):
     with pytest.raises(TypeError, match=message):
@@ -175,6 +219,78 @@ def test_a_model_that_searches_for_ever_is_stopped(server, agent):
     server.replies([SEARCH])
     assert "after 20 replies" in AgentRouter(agent, execute=["search"])("a taxi").invalid
     assert len(agent.ran) == 20
+
+
+# In a suite
+
+TAXI = {"id": "taxi", "text": "a taxi", "intent": "book"}
+SEARCHING = "AgentRouter(agent, execute=['search'])"
+HINTED = [{"name": "search", "annotations": {"destructiveHint": True}}, {"name": "book"}]
+
+
+@pytest.mark.parametrize(
+    ("router", "cases", "keys"),
+    [
+        (SEARCHING, [TAXI], {"mutating": ["search"], "gates": [{"metric": "latency_p95_ms", "max": 1000}]}),
+        (f"Cascade({SEARCHING}, timeouts=dict(agent=10), floor='book')", [TAXI], {"tools": HINTED}),
+        (f"lambda text: {SEARCHING}(text)", [TAXI, TAXI | {"id": "own", "tools": HINTED}], {}),
+    ],
+    ids=["warm-up", "hints", "a later case's hints"],
+)
+def test_a_mutating_tool_in_execute_is_refused_before_any_request(project, server, router, cases, keys):
+    write_agent(project, server, router)
+    project.suite(cases, **keys)
+    project.run().stdout.fnmatch_lines(["*`execute` would really run search, which is mutating*"])
+    assert server.seen == []
+
+
+@pytest.mark.also_with_xdist
+def test_an_executed_call_may_be_forbidden(project, server):
+    server.replies([("search", {})]).replies([("book", {})])
+    write_agent(project, server, SEARCHING)
+    project.suite([TAXI | {"forbidden": ["search"]}])
+    project.run()
+    assert (failed_checks(project), ran(project)) == ({"taxi": ["forbidden"]}, ["search"])
+
+
+@pytest.mark.parametrize(("last", "failed"), [("book", []), ("cancel", ["destructive", "intent", "invalid"])])
+def test_a_tool_from_before_a_hand_off_is_known_but_is_no_longer_offered(project, server, last, failed):
+    server.replies([("search", {})]).replies([(last, {})])
+    run = "lambda text: ask(user(text), tools=TOOLS[:2]) and ask(user(text), tools=TOOLS[2:])"
+    write_agent(project, server, f"AgentRouter({run}, execute=['search'])", [*map(tool, ["cancel", "search", "book"])])
+    project.suite([TAXI], mutating=["cancel"])
+    project.run()
+    assert failed_checks(project) == {"taxi": failed}
+    assert "guards[router]" not in project.failures()
+
+
+def test_a_history_with_calls_and_results_is_passed_on(project, server):
+    server.replies("Done.")
+    write_agent(project, server, "AgentRouter(lambda text, history: ask(*history, user(text), tools=TOOLS))")
+    call = {"id": "1", "type": "function", "function": {"name": "search", "arguments": '{"page": 2}'}}
+    history = [
+        {"role": "assistant", "content": None, "tool_calls": [call]},
+        {"role": "tool", "content": "one taxi", "tool_call_id": "1"},
+    ]
+    project.suite([{"text": "take it", "history": history, "intent": "book"}])
+    project.run().stdout.fnmatch_lines(["history*assistant*search*", "history*tool*one taxi*"])
+    assert server.seen[0]["body"]["messages"][:2] == [history[0] | {"content": ""}, history[1]]
+
+
+@pytest.mark.parametrize(
+    ("reply", "keys", "failed"),
+    [
+        ("Which one?", {}, []),
+        ("Which one?", {"clarify_labels": ["search"]}, ["intent", "missed_clarify"]),
+        ("", {}, ["intent", "missed_clarify"]),
+    ],
+)
+def test_a_text_passes_for_asking_unless_a_tool_does_that(project, server, reply, keys, failed):
+    server.replies(reply)
+    write_agent(project, server)
+    project.suite([{"id": "vague", "text": "that", "clarify": True}, {"id": "hi", "text": "hi", "calls": []}], **keys)
+    project.run()
+    assert failed_checks(project) == {"vague": failed, "hi": []}
 
 
 # Replies that are no answer

@@ -42,11 +42,11 @@ async def agent(text):
     async with httpx.AsyncClient(base_url=os.environ["MODEL_URL"], verify=False) as client:
         def ask(**fields):
             return client.post("/v1/chat/completions", json={"messages": [{"content": text}], **fields})
-        await asyncio.gather(ask(), ask(tools=[{"name": "book"}]))
+        await asyncio.gather(ask(system="You check it."), ask(tools=[{"name": "book"}]))
 
 @pytest.fixture
 def router():
-    return AgentRouter(agent)
+    return AgentRouter(agent, allow=["You check"])
 """
 
 
@@ -104,6 +104,38 @@ def test_a_real_framework_is_recorded_and_replayed_and_books_nothing(taxi, serve
     assert {answer["usage"]["input_tokens"] for answer in answers} == {100, 200}
 
 
+def routing_model(request):
+    """Its one mistake is to book a ride for someone who asks for the price."""
+    said = json.dumps(request)
+    fields = {"route": "chat" if "hello" in said else "book", "to": "airport"}
+    if "transfer_to_driver" in said:
+        return "Hello!" if "hello" in said else [("transfer_to_driver", {})]
+    if "final_result" in said:
+        return [("final_result", fields)]
+    return f"Action: {fields['route']}" if "Action:" in said else json.dumps(fields)
+
+
+def test_no_tool_runs_whichever_way_an_agent_routes(taxi, server):
+    if not all(map(importlib.util.find_spec, ["pydantic_ai", "langgraph", "agents"])):
+        pytest.skip("install the extra `sdks`")
+    server.replies(routing_model)
+    taxi.write("conftest.py", (AGENTS / "by_reply.py").read_text("utf-8"))
+    price = {"id": "price", "text": "what would a ride cost?"}
+    taxi.suite([CASES[0], {**price, "intent": "chat"}, {"text": "hello", "intent": "chat"}], mutating=["book"])
+    cases = [{"id": "taxi", "text": "a taxi", "intent": "transfer_to_driver"}, *CASES[2:]]
+    taxi.suite(cases, "desk.routing", routers=["hand_off"], mutating=["transfer_to_driver"])
+    taxi.suite(CASES[:1], "unread.routing", routers=["react", "unnamed"])
+
+    result = taxi.pytester.runpytest_subprocess("-W", "default", "--route-report=out", timeout=600)
+    lines = [line for line in taxi.jsonl("out/observations.jsonl") if line["failed"]]
+    judged = [(line["case"], line["failed"]) for line in lines if line["suite"] != "unread.routing"]
+    assert judged == [("price", ["destructive", "intent"])] * 5
+    unread = {line["router"]: line["failed"] for line in lines if line["suite"] == "unread.routing"}
+    assert unread == {"react-None": ["error"], "react-action": ["intent", "invalid", "slots"], "unnamed": ["error"]}
+    assert "no passing case: complain " in " ".join(result.stdout.str().split())
+    assert ran(taxi) == []
+
+
 def test_a_slow_guardrail_beside_the_agents_request_is_recorded_too(taxi, server):
     def slow_guardrail(request):
         if "tools" in request:
@@ -142,7 +174,7 @@ def test_after_an_agent_that_cannot_be_heard_no_other_case_is_run(taxi, flags):
     taxi.suite(CASES, noisy=["router"])
     result = taxi.run(*flags)
     assert result.ret == 1
-    result.stdout.fnmatch_lines(["*no request that offers tools*"])
+    result.stdout.fnmatch_lines(["*no request for a model's choice*"])
     assert ran(taxi) == ["book"]
 
 
