@@ -285,12 +285,10 @@ class _Sample(Listener):
         return any(whole.count(text) > own.count(text) for text in self._router._allow)
 
     def _how_to_name(self, request: Request) -> str:
-        rules = rules_here()
-        is_sealed = rules is not None and rules.suite.spec.sealed
         prompt = "\n".join([*system_prompts(request.body), *user_messages(request.body)])
         before_the_case = re.split(rf"\n|(?<!\w){re.escape(self._text)}(?!\w)", prompt.strip())[0]
         start = before_the_case[:_CHARACTERS_QUOTED].strip()
-        allow = [*sorted(self._router._allow), start if start and not is_sealed else "a text from its prompt"]
+        allow = [*sorted(self._router._allow), start or "a text from its prompt"]
         return (
             "a request with no tools was not sent, because the agent could act on its reply. If that reply names the "
             'route in a JSON field, pass label="that field" to AgentRouter. If it is a guardrail\'s, and cannot make '

@@ -82,11 +82,16 @@ def test_a_template_is_no_leak_even_with_variants_and_near_matches(project, serv
     assert project.failures() == ({"heldout[router]"} if leaks else set())
 
 
-def test_a_sealed_case_in_a_prompt_is_not_shown(project, server):
+@pytest.mark.parametrize(
+    ("router", "test"),
+    [(IN_PROMPT, "heldout[router]"), (f"AgentRouter(lambda text: ask(system({PROMPT!r})))", "router[sealed]")],
+    ids=["leak", "request with no tools"],
+)
+def test_a_sealed_case_in_a_prompt_is_not_shown(project, server, router, test):
     server.replies([("book", {})])
-    write_agent(project, server, IN_PROMPT)
+    write_agent(project, server, router)
     project.suite(CASES, sealed=True)
     result = project.pytester.runpytest_subprocess("--route-sealed", "--route-report=out", "--junitxml=junit.xml")
-    assert "heldout[router]" in project.failures()
+    assert test in project.failures()
     files = [*(project.path / "out").iterdir(), project.path / "junit.xml"]
     assert "the lamp" not in result.stdout.str() + "".join(file.read_text("utf-8") for file in files)
