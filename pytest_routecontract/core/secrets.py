@@ -5,7 +5,6 @@ again, so it is for settings, errors, and what a router tells beside its answer.
 """
 
 import base64
-import dataclasses
 import hashlib
 import json
 import os
@@ -16,10 +15,6 @@ from itertools import pairwise
 from typing import Any, NamedTuple
 from urllib.parse import parse_qsl, quote, unquote, urlsplit
 from weakref import WeakSet
-
-from .answers import Answer, Call, Reply
-from .observations import Observation
-from .plain import plain_fields
 
 HIDDEN = "***"
 _SHORTEST_SECRET = 8  # a short dummy key, such as "ollama", may well be a word of an answer
@@ -88,8 +83,12 @@ def redact(value: Any, context: Any = None) -> Any:
     a name is hidden wherever else it stands too, as in an error that quotes it.
     """
     if context is None:
-        return _Hider(_SECRET_SETTING, _known_secrets(value)).hide(value)
-    return _Hider(_SECRET_NAME, _known_secrets(context)).hide(value)
+        return Hider(_SECRET_SETTING, _known_secrets(value)).hide(value)
+    return hider_for(context).hide(value)
+
+
+def hider_for(settings: Any) -> "Hider":
+    return Hider(_SECRET_NAME, _known_secrets(settings))
 
 
 _PRIVATE_SETTING = re.compile(r"(?:prompt|instructions|template|^system|^messages|^user)$", re.IGNORECASE)
@@ -122,7 +121,7 @@ def _digest(value: object) -> str:
     return _DIGEST + hashlib.sha256(json.dumps(value, sort_keys=True).encode()).hexdigest()[:12]
 
 
-class _Hider(NamedTuple):
+class Hider(NamedTuple):
     secret_fields: re.Pattern[str]
     known: tuple[tuple[str, str], ...]
 
@@ -172,58 +171,6 @@ def _is_named(names: re.Pattern[str], name: str) -> bool:
 @lru_cache(maxsize=4096)
 def _hidden_by_look(text: str) -> str:
     return _SECRET_IN_TEXT.sub(rf"\1{HIDDEN}", text)
-
-
-# A router's answers
-
-
-def redact_observation(observation: Observation, settings: Mapping[str, Any]) -> Observation:
-    """The observation as it may be shown and stored. `settings` are the router's, with any key."""
-    replies = [_redacted_reply(reply, settings) for reply in observation.replies]
-    failures = observation.failures
-    # A wrong answer is quoted, and perhaps cut short, before it reaches a file.
-    told = [observation.verdict, [reply.answer.content for reply in replies]] if failures else None
-    if told and masked(repr(told)) != repr(told):
-        replies, failures, verdict = _masked_parts([replies, failures, observation.verdict])
-        observation = observation._replace(verdict=verdict)
-    if failures and (replies != observation.replies or (settings and redact(settings) != settings)):
-        # A check's reason may quote what is now hidden in the answer or in the settings.
-        holders = [settings]
-        for reply in observation.replies:
-            holders.append(plain_fields(reply.answer, reply.answer.MAY_HOLD_SECRETS) | {"result": reply.result})
-        failures = [failure._replace(reason=redact(failure.reason, holders)) for failure in failures]
-    return observation._replace(sample=observation.sample._replace(replies=replies), failures=failures)
-
-
-def _masked_parts(value: Any) -> Any:
-    if isinstance(value, str):
-        return masked(value)
-    if isinstance(value, dict):
-        return {_masked_parts(name): _masked_parts(part) for name, part in value.items()}
-    if isinstance(value, Answer | Call):
-        fields = (field.name for field in dataclasses.fields(value) if field.name != "offered_tools")
-        return dataclasses.replace(value, **{name: _masked_parts(getattr(value, name)) for name in fields})
-    if isinstance(value, list | tuple):
-        return getattr(value, "_make", type(value))(map(_masked_parts, value))
-    return value
-
-
-def _redacted_reply(reply: Reply, settings: Mapping[str, Any]) -> Reply:
-    answer = reply.answer
-    told = plain_fields(answer, set(answer.MAY_HOLD_SECRETS) - {"request"})
-    if not (told or answer.request or reply.result):
-        return reply
-    hider = _Hider(_SECRET_NAME, _known_secrets(settings))
-    hidden = hider.hide(told)
-    if answer.request:
-        hidden["request"] = {name: _hidden_part(hider, name, json.dumps(part)) for name, part in answer.request.items()}
-    return reply._replace(answer=dataclasses.replace(answer, **hidden), result=hider.hide(reply.result))
-
-
-@lru_cache(maxsize=64)
-def _hidden_part(hider: _Hider, name: str, text: str) -> Any:
-    """Requests differ in little but their messages. So their tools are searched once, and kept in memory once."""
-    return hider.hide(json.loads(text), name)
 
 
 # A program's command line

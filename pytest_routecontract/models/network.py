@@ -74,16 +74,15 @@ _running: dict[_Listeners, threading.Thread] = {}
 
 @contextlib.contextmanager
 def listening(listener: Listener) -> Iterator[None]:
-    outer = _origin.get().listeners
-    if outer not in _running:
-        outer = ()
-    listeners = (listener, *outer)
-    origin = _Origin(listeners, is_given_up=_origin.get().is_given_up)
+    outer = _origin.get()
+    listeners = (listener, *outer.listeners) if outer.listeners in _running else (listener,)
     _running[listeners] = threading.current_thread()
+    token = _origin.set(_Origin(listeners, is_given_up=outer.is_given_up))
     try:
-        with patches.scope(_PATCHES), _setting(_origin, origin):
+        with patches.scope(_PATCHES):
             yield
     finally:
+        _origin.reset(token)
         del _running[listeners]
 
 

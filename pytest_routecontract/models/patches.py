@@ -55,9 +55,11 @@ class Patches:
             if self._wanted and self not in sys.meta_path:
                 sys.meta_path.insert(0, self)
             for patch in self._wanted:
-                owner = getattr(sys.modules.get(patch.module), patch.owner, object)
+                if patch.module not in sys.modules:
+                    continue
+                owner = getattr(sys.modules[patch.module], patch.owner, object)
                 old: Any = vars(owner).get(patch.method)
-                if not hasattr(old, "__get__"):  # it is not imported, or it is a Mock, which sends nothing
+                if not hasattr(old, "__get__"):  # it is still being imported, or it is a Mock, which sends nothing
                     continue
                 self._patched.add((owner, patch.method))
                 if not _is_ours(old):

@@ -5,7 +5,7 @@ import hashlib
 import re
 import threading
 import time
-from collections import Counter
+from collections import defaultdict
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import dataclass, field
 from functools import cached_property, partial
@@ -88,8 +88,8 @@ class Tape(Listener):
         self.changes: list[str] = []
         self.training: list[TrainingData] = []
         self._lock = threading.Lock()
-        self._turns: Counter[str] = Counter()
-        self._counts: Counter[str] = Counter()
+        self._turns: dict[str, int] = defaultdict(int)
+        self._counts: dict[str, int] = defaultdict(int)
         self._replayed_seconds: list[float] = []
         self._recorded_samples: list[int] = []
         self._pending: dict[str, tuple[Key, int | None]] = {}
@@ -286,7 +286,7 @@ class Tape(Listener):
         differences = [
             key.changes_since(parts, recording.tools.get(entry.tools_digest, {}))
             for parts, entry in entries.items()
-            if entry.request not in self._turns
+            if not self._turns.get(entry.request)
         ]
         if not self._recorded(recording, key)[0]:
             self.changes = min(differences, key=len, default=[])

@@ -18,11 +18,12 @@ from ..core.cases import Case
 from ..core.errors import RouterError
 from ..core.observations import Observation, Requests, Sample, clock
 from ..core.plain import plain, plain_fields
-from ..core.secrets import masked, public_settings, redact, redact_observation
+from ..core.secrets import masked, public_settings, redact
 from ..core.suite import AnySuite
 from ..core.training import TrainingData, told
 from .caller import Caller, RouterStopped, settle
 from .read_answer import read_to_end
+from .redaction import redact_observation
 
 if TYPE_CHECKING:
     from concurrent.futures import Future
