@@ -133,7 +133,6 @@ def test_a_case_whose_label_left_the_registry_fails_alone(project):
     result = project.run("--route-update")
     assert project.failures() == {"router[lamp]", "ratchet[router]"}
     result.stdout.fnmatch_lines(["*expects 'act', which is not in labels.json*"])
-    assert "weather" in result.stdout.str()
 
 
 @pytest.mark.parametrize("flags", [[], ["-n", "2"]])

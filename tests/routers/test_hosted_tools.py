@@ -1,5 +1,6 @@
 """AgentRouter, and the tools that the provider runs."""
 
+import importlib
 import inspect
 import json
 
@@ -113,7 +114,10 @@ def fields_of_sdk(name):
     if name == "ollama":
         methods = [sdk.Client.chat, sdk.Client.generate]
     elif name == "openai":
-        methods = [sdk.resources.chat.Completions.create, sdk.resources.responses.Responses.create]
+        methods = [
+            importlib.import_module("openai.resources.chat").Completions.create,
+            importlib.import_module("openai.resources.responses").Responses.create,
+        ]
     else:
         methods = [sdk.resources.Messages.create, sdk.resources.beta.Messages.create]
     not_in_the_body = {"self", "betas", "user_profile_id", "workspace_id", "extra_body", "extra_headers", "extra_query"}
