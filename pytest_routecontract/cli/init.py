@@ -2,9 +2,10 @@
 
 import argparse
 import re
-import shlex
 from collections import Counter
-from collections.abc import Collection, Iterator, Sequence
+from collections.abc import Collection, Mapping, Sequence
+from contextlib import suppress
+from itertools import combinations
 from pathlib import Path
 from textwrap import indent
 from typing import Any, get_args
@@ -16,7 +17,7 @@ from ..core.errors import InputError, Place
 from ..routing.cases import RoutingCase
 from ..routing.heldout import suite_leaks
 from ..routing.suite import RoutingSuite
-from ..sources.files import FORMATS, Format, SettingNeeded, Settings
+from ..sources.files import FORMATS, Format, SettingNeeded
 from ..sources.python_code import names_code
 from ..suites.cases import read_cases
 from ..suites.load import load_suite
@@ -39,10 +40,18 @@ _NO_ARGUMENTS = """
 extra_slots: ignore
 """
 
-_ROW_NUMBERS = (
-    "the ids look like row numbers. A baseline knows a case by its id, so never renumber them. "
-    "To have ids made from the texts, give the source `columns: {id: []}`."
+_LEAK = (
+    "warning: the seeds hold {} of the cases, so the held-out test fails. "
+    "Before you record, reword or remove each case or seed that `routecontract check` names."
 )
+
+_NEXT_STEPS = """
+Next:
+1. Try it. The stand-in's misses fail, and nothing is recorded:
+     pytest -m routing
+2. Put your own router in conftest.py.
+3. Only then, record how your router does today:
+     pytest -m routing --route-update"""
 
 _PLAIN_STUB = '''import pytest
 
@@ -82,7 +91,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     path = Path(f"{_name(args.files)}.routing.yaml")
     try:
-        text, details = _suite_text(args, Place(path))
+        text = _suite_text(args, Place(path))
     except InputError as error:
         raise InputError(error.place, f"{error.message}. Nothing was written") from None
     _create(path, text)
@@ -95,39 +104,31 @@ def run(args: argparse.Namespace) -> int:
         raise InputError(error.place, f"{error.message}. Nothing was written") from None
 
     lines = [f"Wrote {path}: {counted(len(suite.cases), 'case')}, {counted(len(suite.seeds), 'seed')}."]
-    lines += [f"  {line}" for line in details]
+    lines += [f"  {line}" for line in suite.details]
     if suite.drafts:
         lines.append(f"  left out until `unreviewed` is cleared: {counted(len(suite.drafts), 'row')}")
     lines += [f"warning: {note}" for note in suite.notes]
-    if _are_row_numbers(list(suite.written)):
-        lines.append(f"warning: {_ROW_NUMBERS}")
-    lines += _write_router(suite)
-    lines += ["", "Next:", *_next_steps(len(leaks))]
-    say(*lines)
+    if leaks:
+        lines.append(_LEAK.format(len(leaks)))
+    say(*lines, *_write_router(suite), *_NEXT_STEPS.splitlines())
     return 0
 
 
-def _suite_text(args: argparse.Namespace, place: Place) -> tuple[str, list[str]]:
-    """The suite's file, and how its cases are read."""
+def _suite_text(args: argparse.Namespace, place: Place) -> str:
     sources = sources_of(args.files, args)
     try:
-        found = read_cases(RoutingCase, sources, place)
+        cases = read_cases(RoutingCase, sources, place).cases.values()
     except InputError as error:
         raise InputError(error.place, f"{error.message}{as_flags(error)}") from None
-    cases = found.cases.values()
 
-    labels = {case.intent for case in cases if case.intent}
-    patterns = [_pattern(path) for path in args.files]
-    try:
-        seeds = [_seed_source(_pattern(path), patterns, _settings_of(args), labels, place) for path in args.seeds]
-    except SettingNeeded as error:
-        raise InputError(error.place, f"{error.message} (leave out --seeds, then add `seeds` to the suite)") from None
+    calls = [call for case in cases for call in case.calls or ()]
+    labels = {case.intent for case in cases} | {call.intent for call in calls}
+    seeds = [_seed_source(_pattern(path), _settings_of(args), labels, place) for path in args.seeds]
 
     text = _block("cases", sources) + _block("seeds", seeds)
-    calls = [call for case in cases for call in case.calls or ()]
     if calls and not any(call.slots for call in calls) and not any(case.slots for case in cases):
         text += _NO_ARGUMENTS
-    return text + _SUITE_TAIL, found.details
+    return text + _SUITE_TAIL
 
 
 def _write_router(suite: RoutingSuite) -> list[str]:
@@ -138,32 +139,11 @@ def _write_router(suite: RoutingSuite) -> list[str]:
     return [f"Wrote {_CONFTEST}, with a stand-in for your router."]
 
 
-def _next_steps(leaks: int) -> Iterator[str]:
-    steps = [
-        "Try it. The stand-in's misses fail, and nothing is recorded:\n     pytest -m routing",
-        f"Put your own router in {_CONFTEST}.",
-    ]
-    if leaks:
-        steps.append(
-            f"Settle the leak: the seeds hold {leaks} of the cases, so the held-out test fails.\n"
-            "   Reword or remove each case or seed that this names:\n     routecontract check"
-        )
-    steps.append("Only then, record how your router does today:\n     pytest -m routing --route-update")
-    for number, step in enumerate(steps, 1):
-        yield from f"{number}. {step}".splitlines()
-
-
 def _name(files: Sequence[Path]) -> str:
     """The file's name, or that of the folder when there are several."""
-    first = files[0].absolute()
-    if names_code(str(files[0])):
-        first = Path(str(files[0]).rpartition(":")[0]).absolute()
+    first = Path(re.sub(r"(?<=\.py):\w+$", "", str(files[0]))).absolute()
     name = first.stem if len(files) == 1 and first.exists() else first.parent.name
     return re.sub(r"[^\w-]+", "_", name.removesuffix(".routing")).strip("_") or "cases"
-
-
-def _are_row_numbers(ids: Sequence[str]) -> bool:
-    return len(ids) > 1 and any(ids == [str(n) for n in range(first, first + len(ids))] for first in (0, 1, 2))
 
 
 def _pattern(path: Path) -> str:
@@ -231,7 +211,7 @@ def _names(argument: str) -> list[str]:
     return [name.strip() for name in argument.split(",")]
 
 
-def _settings_of(args: argparse.Namespace) -> Settings:
+def _settings_of(args: argparse.Namespace) -> dict[str, Any]:
     return {key: getattr(args, key) for key in _KEYS} | {"columns": dict(args.columns)}
 
 
@@ -240,56 +220,32 @@ def sources_of(paths: Sequence[Path], args: argparse.Namespace) -> list[Any]:
     return [_as_source(_pattern(path), _settings_of(args)) for path in paths]
 
 
-def _as_source(pattern: str, settings: Settings) -> Any:
+def _as_source(pattern: str, settings: Mapping[str, Any]) -> Any:
     given = {key: settings[key] for key in _KEYS if settings.get(key)}
     return {"from": pattern, **given} if given else pattern
 
 
 def as_flags(error: InputError) -> str:
     """The settings that the error asks for, as this command takes them."""
-    if not isinstance(error, SettingNeeded) or not error.choices:
-        return ""
-    choices = [" ".join(_flags(choice)) for choice in error.choices]
-    return f" (here: {', or '.join(choices)})"
+    return f" (here: {error.flags})" if isinstance(error, SettingNeeded) else ""
 
 
-def _flags(settings: Settings) -> Iterator[str]:
-    for key, value in settings.items():
-        if key == "columns":
-            yield from (f"--column {shlex.quote(f'{name}={column}')}" for name, column in value.items())
-        else:
-            yield f"--{key.replace('_', '-')} {shlex.quote(','.join(value) if key == 'header' else value)}"
+def _seed_source(pattern: str, flags: Mapping[str, Any], labels: Collection[str | None], place: Place) -> Any:
+    """The seeds get the first choice of the cases' flags with which they have a label of the cases.
+
+    A `--select` or an `--encoding` that they do not need could give other seeds with no error, so those come last.
+    """
+    columns = [(key, name) for key, name in flags["columns"].items() if key in SEED_KEYS]
+    others = [key for key in _KEYS if flags[key] and key != "columns"]
+    for keys in _subsets(others):
+        for chosen in reversed(_subsets(columns)):
+            source = _as_source(pattern, {key: flags[key] for key in keys} | {"columns": dict(chosen)})
+            with suppress(InputError):
+                if any(seed.label and seed.label in labels for seed in read_seeds(find_seed_files(source, place), ())):
+                    return source
+    return pattern
 
 
-def _seed_source(pattern: str, cases: Sequence[str], flags: Settings, labels: Collection[str], place: Place) -> Any:
-    """The source of seeds, with those of the cases' settings that it needs."""
-    files = find_seed_files(pattern, place)[0].files
-    columns = {key: name for key, name in flags["columns"].items() if key in SEED_KEYS}
-    if columns.get("intent") == "$file" and not any(file.stem in labels for file in files):
-        del columns["intent"]
-    alike = files[0].suffix in {Path(case).suffix for case in cases}
-    plain = {key: flags[key] for key in ("format", "label_file") if alike} | {"columns": columns}
-    shaped = plain | {key: flags[key] for key in ("format", "header", "field", "select", "sheet", "label", "if_blank")}
-    if not plain.get("format") and FORMATS.get(files[0].suffix.lower()) in ("text", "prompt"):
-        plain["columns"] = {}
-    try:
-        return _fitted(pattern, plain, flags["encoding"], place)
-    except InputError:
-        return _fitted(pattern, shaped, flags["encoding"], place)
-
-
-def _fitted(pattern: str, settings: Settings, encoding: str | None, place: Place) -> Any:
-    """The source, once it has gained the encoding if it needs it, and lost the columns that it does not have."""
-    source = _as_source(pattern, settings)
-    try:
-        read_seeds(find_seed_files(source, place), ())
-    except SettingNeeded as error:
-        needed = error.choices[0] if error.choices else {}
-        columns = {key: name for key, name in settings["columns"].items() if key not in needed.get("columns", ())}
-        changed = {**settings, "columns": columns}
-        if "encoding" in needed:
-            changed["encoding"] = encoding
-        if _as_source(pattern, changed) == source:
-            raise
-        return _fitted(pattern, changed, encoding, place)
-    return source
+def _subsets(choices: Sequence[Any]) -> list[tuple[Any, ...]]:
+    """The smallest come first."""
+    return [subset for size in range(len(choices) + 1) for subset in combinations(choices, size)]

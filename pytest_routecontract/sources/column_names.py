@@ -1,12 +1,13 @@
 """The names that people give to their columns, and the key of a case that each stands for."""
 
 import re
-from collections.abc import Collection, Mapping
+from collections.abc import Iterable
 from functools import cache, lru_cache
 from typing import Any
 
+from ..core.errors import misspelt
 from ..core.folding import unspaced
-from .untyped import as_flag
+from .untyped import Fields, as_flag, is_null
 
 TRIGGER = "should_trigger"
 MESSAGES = ("messages", "conversation")
@@ -32,19 +33,22 @@ CALLS = re.compile(f"{_EXPECTED_CALL}|{_CALL}|{_LOGGED_CALL}")
 """Such a column may hold a label, a call, a list of calls or a null."""
 SEVERAL = re.compile(".*((?<!clas)s|use|scalled)")
 
-VAGUE_LABELS = ("label", "category", "категория")
-PERHAPS_A_LABEL = re.compile(
-    "(label|route|function|agent|skill|action|class)(name)?|expected(output|category)|gold|target|groundtruth"
-)
-"""Such a column is read only if `columns` names it. But beside it, a column with a vague name is not sure either."""
-ENTITIES = re.compile("(expected|gold|tool)?(entit(y|ies)(labels)?|slots?|arg(ument)?s|param(eter)?s)|сущности")
+TOOLS = re.compile(".*(tool|function|skill|agent|call).*")
 
-SIGNS = {
-    "tools": ("function", "parameters", "input_schema", "inputSchema", "description"),
-    "alternatives": ("intent", "calls", "clarify"),
-    "calls": ("intent",),
+VAGUE_LABELS = ("label", "category", "категория")
+_PERHAPS = {
+    "intent": f"{_LABEL}|expected(output|category)|gold|target|groundtruth|ideal",
+    "slots": "(expected|gold|tool)?(entit(y|ies)(labels)?|slots?|arg(ument)?s|param(eter)?s)|сущности",
+    "forbidden": f"(forbidden|unexpected|notexpected|disallowed){_LABEL}",
+    "alternatives": f"(alternative|acceptable){_LABEL}",
+    "tolerated": f"tolerated{_LABEL}",
+    "clarify": "(should|needs?|expect(s|ed)?)clarif(y|ication)",
+    **dict.fromkeys(["sequence", "history", "unreviewed"], ""),
 }
-"""A column may have one of these names by chance. It is meant if its first item has one of the signs."""
+"""The keys whose loss would change what a case asks, and the names that may or may not stand for them."""
+
+_SPAN = {"input", "output", "type"}
+_SPAN_IDS = ("traceid", "parentobservationid", "parentspanid")
 
 
 @lru_cache(maxsize=4096)
@@ -52,41 +56,46 @@ def fold(name: str) -> str:
     return unspaced(name).replace("_", "").replace("-", "").rstrip("?:")
 
 
-def names_of(key: str) -> list[str]:
-    return [fold(key), *_NAMES.get(key, "").split()]
-
-
 @cache
 def pattern_of(key: str, in_log: bool) -> re.Pattern[str]:
-    names = names_of(key)
+    names = [fold(key), *_NAMES.get(key, "").split()]
     if in_log and key == "intent":
         names.append(_LOGGED_CALL)
     return re.compile("|".join(names))
 
 
+def may_hold(key: str, name: str) -> bool:
+    """Such a column is read only if `columns` names it, and ignored only if `columns` says so."""
+    return key in _PERHAPS and bool(re.fullmatch(_PERHAPS[key], fold(name)) or misspelt(fold(name), [key]))
+
+
+def are_of_a_span(names: Iterable[str]) -> bool:
+    """The `input` of a span in Langfuse's trace is whatever one step got, and seldom what a user said."""
+    folded = set(map(fold, names))
+    return folded >= _SPAN and not folded.isdisjoint(_SPAN_IDS)
+
+
 def is_transcript(value: Any) -> bool:
     """Whether it is a list of a chat's messages, or of the turns of Google's ADK."""
-    if not isinstance(value, list) or not value or not isinstance(value[0], dict):
-        return False
-    is_langchains = value[0].get("type") in ("system", "human")
-    return is_langchains or not value[0].keys().isdisjoint(("role", "user_content", "userContent"))
+    match value:
+        case [{"role": _} | {"user_content": _} | {"userContent": _} | {"type": "system" | "human"}, *_]:
+            return True
+    return False
 
 
-def looks_like(key: str, value: Any) -> bool:
-    if isinstance(value, str):  # a cell
-        return bool(re.match(rf"""(?s)\s*\[?\s*\{{.*?\b({"|".join(SIGNS[key])})["']?\s*:""", value))
-    first = value[0] if isinstance(value, list) and value else value
-    return isinstance(first, dict) and not first.keys().isdisjoint(SIGNS[key])
+def is_draft(record: Any) -> bool:
+    return isinstance(record, dict) and any(
+        fold(name) == "unreviewed" and not is_null(reason) and str(reason).strip().casefold() not in ("", "false")
+        for name, reason in record.items()
+    )
 
 
-def lacks_answer(keys: Collection[str], values: Mapping[str, Any]) -> bool:
-    """Whether a case with these keys needs a right answer, and these values give none."""
-    if "intent" not in keys or "calls" in values:
-        return False
-    return not any(values.get(key) for key in ("intent", "clarify", "sequence", "forbidden"))
+def has_answer(values: Fields) -> bool:
+    written = {key: value for key, value in values.items() if not is_null(value)}
+    return "calls" in written or says_to_clarify(written) or any(map(written.get, ("intent", "sequence", "forbidden")))
 
 
-def says_to_clarify(picked: Mapping[str, Any]) -> bool:
+def says_to_clarify(picked: Fields) -> bool:
     try:
         return as_flag(picked.get("clarify", False))
     except ValueError:  # the case is refused for it

@@ -2,30 +2,26 @@
 
 import json
 import re
-from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
 from pathlib import Path
-from typing import Any, NoReturn
+from typing import Any
 
 import yaml
 
 from ..core.errors import InputError, Place, suggest
-from .files import MAX_FILE_BYTES, MAX_SEEDS, Reference, SettingNeeded, read_text
-from .untyped import MAX_DEPTH, TOO_DEEP, Bare, Map, Number, Seq, items, locate, repeated
+from .files import MAX_FILE_BYTES, MAX_SEEDS, Reference, read_text
+from .untyped import MAX_DEPTH, TOO_DEEP, Bare, Fields, Map, Number, Seq, items, locate, repeated
 
 _TOKEN = re.compile(r'"[^"\\]*(?:\\.[^"\\]*)*"|[][{}\n]|[^][{}\s,:]+')
-_SYNTAX = "JSON takes double quotes, and has no comments or trailing commas"
+_SYNTAX = "JSON takes double quotes, and has no trailing commas or comments inside it"
 
 
 def parse_json(text: str, path: Path, most_items: int = MAX_SEEDS) -> Any:
     try:
         _check_json(text, path, most_items)
     except json.JSONDecodeError as error:
-        place = Place(path, error.lineno)
-        if error.msg == "Extra data":
-            remedy = "If it has a record on each line, name it .jsonl"
-            raise SettingNeeded(place, f"{_describe(error)}. {remedy}", {"format": "jsonl"}) from None
-        raise InputError(place, f"{_describe(error)}. {_SYNTAX}") from None
+        raise InputError(Place(path, error.lineno), f"{_describe(error)}. {_SYNTAX}") from None
     except RecursionError:
         raise InputError(path, TOO_DEEP) from None
     # The json module tells no lines, so the text, now known to be valid, is walked once more.
@@ -52,8 +48,8 @@ def parse_json_line(line: str, place: Place) -> Any:
     try:
         return _DECODER.decode(line)
     except json.JSONDecodeError as error:
-        remedy = "If the file is one list, name it .json" if line in "[{" else _SYNTAX
-        raise InputError(place, f"{_describe(error)}. Put one whole record on each line. {remedy}") from None
+        remedy = "Put one whole record on each line, or name the file .json if it is one list"
+        raise InputError(place, f"{_describe(error)}. {remedy}. {_SYNTAX}") from None
     except ValueError as error:
         raise InputError(place, str(error)) from None
     except RecursionError:
@@ -75,13 +71,10 @@ def _tokens(text: str, path: Path) -> Iterator[tuple[str, Place]]:
 
 def _build(token: str, place: Place, tokens: Iterator[tuple[str, Place]], depth: int) -> Any:
     if token not in "[{":
-        try:
-            return _DECODER.raw_decode(token)[0]
-        except ValueError as error:
-            raise InputError(place, str(error)) from None
+        return _DECODER.raw_decode(token)[0]
     if depth >= MAX_DEPTH:
         raise InputError(place, TOO_DEEP)
-    container = Seq() if token == "[" else Map()
+    container = Seq() if token == "[" else Map({})
     for inner, inner_place in tokens:
         if inner in "]}":
             break
@@ -93,18 +86,21 @@ def _build(token: str, place: Place, tokens: Iterator[tuple[str, Place]], depth:
     return container
 
 
-def _unique(pairs: list[tuple[str, Any]]) -> dict[str, Any]:
-    mapping = dict(pairs)
-    if len(mapping) < len(pairs):
-        raise ValueError(f"{repeated(Counter(key for key, _ in pairs).most_common(1)[0][0])}. Keep one")
+def _unique(pairs: list[tuple[str, Any]]) -> Fields:
+    mapping = {}
+    for key, value in pairs:
+        if key in mapping:
+            raise ValueError(f"{repeated(key)}. Keep one")
+        mapping[key] = value
     return mapping
 
 
-def _refuse(constant: str) -> NoReturn:
-    raise ValueError(f"{constant} is not JSON. Write null, or put it in quotes")
+def _constant(word: str) -> Number | None:
+    """These are not JSON, but Python writes them. NaN is what a data frame has for a missing value."""
+    return None if word == "NaN" else Number(word)
 
 
-_DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_float=Number, parse_int=Number, parse_constant=_refuse)
+_DECODER = json.JSONDecoder(object_pairs_hook=_unique, parse_float=Number, parse_int=Number, parse_constant=_constant)
 
 _PARSER = getattr(yaml, "CBaseLoader", yaml.BaseLoader)
 _QUOTE_IT = "If this is text, put it in quotes"
@@ -118,18 +114,15 @@ def parse_yaml(text: str, path: Path, most_items: int = MAX_SEEDS) -> Any:
     except yaml.MarkedYAMLError as error:
         if "nesting" in str(error.problem):  # libyaml looks ahead, and may meet its own limit first
             raise InputError(path, TOO_DEEP) from None
-        found, begun = _line_of(error.problem_mark), _line_of(error.context_mark)
-        context = f" {error.context} from line {begun}" if begun and begun != found else ""
+        # A bracket or a quote that is not closed is noticed only later, so the line where it opens is told too.
+        begun = f" {error.context} from line {error.context_mark.line + 1}" if error.context_mark else ""
+        place = Place(path, error.problem_mark.line + 1 if error.problem_mark else None)
         remedy = "Indent with spaces, close brackets and quotes, and quote a text that holds ': ' or starts with a sign"
-        raise InputError(Place(path, found), f"not valid YAML: {error.problem}{context}. {remedy}") from None
+        raise InputError(place, f"not valid YAML: {error.problem}{begun}. {remedy}") from None
     except yaml.reader.ReaderError as error:
         character = chr(int(error.character)) if int(error.character) >= 0 else ""
         place = Place(path, text.count("\n", 0, text.find(character)) + 1)
         raise InputError(place, f"YAML does not allow the character {character!a}. Remove it") from None
-
-
-def _line_of(mark: yaml.Mark | None) -> int | None:
-    return mark.line + 1 if mark else None
 
 
 def _kind(event: object) -> str:
@@ -207,7 +200,7 @@ class _Builder:
         return sequence
 
     def _mapping(self, in_braces: bool, depth: int) -> Map:
-        mapping = Map()
+        mapping = Map({})
         merged: list[Any] = []
         for event in self._until("MappingEnd"):
             key = self._node(event, depth)
@@ -215,11 +208,8 @@ class _Builder:
                 raise self._error(event, f"YAML reads braces and brackets as a mapping or a list. {_QUOTE_IT}")
             value = self._node(self._next(), depth)
             if in_braces and value == "" and isinstance(value, Bare):
-                if key.isdigit() and str(next(reversed(mapping.values()), "")).lstrip("-").isdigit():
-                    remedy = "Write a number with a point, as in 0.8, or quote it if it is a slot's value"
-                    raise self._error(event, f"a number in braces has a comma. A comma ends a text there. {remedy}")
                 problem = "a key in braces has no value. A comma ends a text there, and a colon needs a space after it"
-                raise self._error(event, f"{problem}. {_QUOTE_IT}")
+                raise self._error(event, f"{problem}. Write a number with a point, as in 0.8. {_QUOTE_IT}")
             if key == "<<" and isinstance(key, Bare):
                 merged += value if isinstance(value, Seq) else [value]
                 if not all(isinstance(other, Map) for other in merged):
@@ -243,6 +233,16 @@ def parse_document(text: str, path: Path, *, is_json: bool, most_items: int = MA
     if is_json:
         return parse_json(text, path, most_items)
     return parse_yaml(text, path, most_items)
+
+
+def parse_cell(cell: str) -> Any:
+    """A list or a mapping in a string: JSON, or written as YAML or Python would. It raises ValueError."""
+    with suppress(ValueError, RecursionError):
+        return _DECODER.decode(cell)
+    try:
+        return parse_yaml(str(cell), Path())  # libyaml takes no subclass of str
+    except InputError:
+        raise ValueError("what is in brackets is not valid JSON, with each key once") from None
 
 
 def read_document(path: Path, reference: Reference, most_items: int = MAX_SEEDS) -> Any:

@@ -1,50 +1,45 @@
 """How a suite points at other files: the keys of a source, finding its files, and reading their text."""
 
 import glob
-from collections.abc import Collection, Iterator, Mapping
+from collections.abc import Collection, Iterator
 from pathlib import Path
 from typing import Any, Literal, TypeVar
 
 from pydantic import Field
 
 from ..core.cases import Model, Name, Several
-from ..core.english import counted
-from ..core.errors import InputError, Place, suggest
-from .untyped import locate, validate
+from ..core.english import listing
+from ..core.errors import InputError, Place, private, suggest
+from ..core.secrets import redact
+from .untyped import Fields, locate, validate
 
 MAX_FILE_BYTES = 100_000_000
 MAX_CASES = 200_000
 MAX_SEEDS = 2_000_000
 
-Settings = Mapping[str, Any]
-"""Keys of a source. `NAME` stands for a value that only the user knows."""
-
 
 class SettingNeeded(InputError):
-    """Each of `choices` may mend the error. The message names them too, in the words of a suite file."""
+    """The message names a key of the source. `flags` says the same for a command."""
 
-    def __init__(self, place: Place | Path, message: str, *choices: Settings) -> None:
+    def __init__(self, place: Place | Path, message: str, flags: str) -> None:
         super().__init__(place, message)
-        self.choices = choices
+        self.flags = flags
 
 
 class UnknownShape(SettingNeeded):
-    """The records, or their keys, are not where they were looked for."""
+    """No reading is sure, so the user is shown what is there, and the three ways to say how to read it."""
 
-
-def columns_for(*keys: str) -> Settings:
-    return {"columns": dict.fromkeys(keys, "NAME")}
-
-
-def columns_remedy(*keys: str) -> str:
-    """The remedy for keys that have no column."""
-    entries = ", ".join(f"{key}: NAME" for key in keys)
-    return f"Give the source `columns: {{{entries}}}`"
-
-
-def unread_links(links: list[Place]) -> str:
-    remedy = "Name each file of records as a source of its own, and write a text in place"
-    return f"{counted(len(links), 'link')} of the form file://NAME cannot be followed. {remedy}"
+    def __init__(self, place: Place | Path, problem: str, record: Fields, keys: Collection[str] = ()) -> None:
+        shown = listing((f"{private(key)}: {private(str(value))}" for key, value in redact(record).items() if key), 30)
+        keys = keys or ["KEY"]
+        remedy = (
+            f"Give the source `columns: {{{', '.join(f'{key}: NAME' for key in keys)}}}` or a `select:`, "
+            "or read the file with a Python function, as in `from: convert.py:load`"
+        )
+        flags = " ".join(f"--column {key}=NAME" for key in keys)
+        super().__init__(
+            place, f"{problem}. It has {shown or 'no keys'}. {remedy}", f"{flags}, --select EXPRESSION, or FILE.py:NAME"
+        )
 
 
 Format = Literal["csv", "tsv", "xlsx", "json", "jsonl", "yaml", "text", "prompt"]
@@ -84,7 +79,7 @@ class Reference(Model):
             return "text"
         remedy = f"Save it as one of {', '.join(FORMATS)}, or give its source a `format:`"
         problem = "the file's name does not tell a format that can be read"
-        raise SettingNeeded(path, f"{problem}. {remedy}", {"format": "NAME"})
+        raise SettingNeeded(path, f"{problem}. {remedy}", "--format NAME")
 
 
 class Source(Reference):
@@ -165,21 +160,20 @@ def read_bytes(path: Path) -> bytes:
 def read_text(path: Path, encoding: str | None = None) -> str:
     """The file's text, with \\n for every line break. With no `encoding`, only UTF-8 will do: it is a suite file."""
     remedy = "Save it as UTF-8"
-    choices = []
     if encoding:
         remedy += f", or give its source an `encoding:`, such as {_USUAL_ENCODINGS}"
-        choices.append({"encoding": "NAME"})
     encoding = encoding or "utf-8"
     try:
         text = read_bytes(path).decode(encoding)
     except UnicodeDecodeError as error:
-        line = error.object.count(b"\n", 0, error.start) + 1
-        raise SettingNeeded(Place(path, line), f"the file is not {encoding} text. {remedy}", *choices) from None
+        place = Place(path, error.object.count(b"\n", 0, error.start) + 1)
+        raise SettingNeeded(place, f"the file is not {encoding} text. {remedy}", "--encoding NAME") from None
     except (LookupError, ValueError):
         raise InputError(path, f"{encoding!r} is no text encoding. Correct `encoding:`, as in cp1251") from None
     if "\0" in text:
         place = Place(path, text.count("\n", 0, text.index("\0")) + 1)
-        raise SettingNeeded(place, f"the file has a NUL character, so it is not {encoding} text. {remedy}", *choices)
+        message = f"the file has a NUL character, so it is not {encoding} text. {remedy}"
+        raise SettingNeeded(place, message, "--encoding NAME")
     # Files that were joined end to end have a byte-order mark at each joint.
     return text.replace("\r\n", "\n").replace("\r", "\n").removeprefix("\ufeff").replace("\n\ufeff", "\n")
 

@@ -45,16 +45,9 @@ def load_name(reference: str, place: Place) -> Any:
     where, name = parts["module"], parts["name"]
     module = _import(where, place)
     if not hasattr(module, name):
-        raise InputError(place, f"{where} has no {name!r}. {suggest(name, _public_names(module))}")
+        public = [known for known, value in vars(module).items() if known[0] != "_" and not inspect.ismodule(value)]
+        raise InputError(place, f"{where} has no {name!r}. {suggest(name, public)}")
     return getattr(module, name)
-
-
-def _public_names(module: ModuleType) -> Iterator[str]:
-    """Without the modules, classes and functions that it imports."""
-    for name, value in vars(module).items():
-        is_imported = callable(value) and getattr(value, "__module__", None) != module.__name__
-        if not (name.startswith("_") or is_imported or inspect.ismodule(value)):
-            yield name
 
 
 def _import(where: str, place: Place) -> ModuleType:
@@ -64,8 +57,8 @@ def _import(where: str, place: Place) -> ModuleType:
         with _importable((file or place.file).parent, Path.cwd()):
             return _run(file) if file else importlib.import_module(where)
     except (Exception, SystemExit) as error:
-        frames = [frame for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(file)]
-        at = f" at line {frames[-1].lineno}" if frames else ""
+        line = _last_line_in(file, error)
+        at = f" at line {line}" if line else ""
         remedy = "Correct that file" if file else "Install it, or name its file, as in rules.py:NAME"
         cause = redact(f"{type(error).__name__}: {error}")
         raise InputError(place, f"cannot import {where}{at}: {cause}. {remedy}") from None
@@ -98,13 +91,17 @@ def _importable(*folders: Path) -> Iterator[None]:
         sys.path[:] = [entry for entry in sys.path if entry not in added]
 
 
+def _last_line_in(file: object, error: BaseException) -> int | None:
+    lines = {frame.filename: frame.lineno for frame in traceback.extract_tb(error.__traceback__)}
+    return lines.get(str(file))
+
+
 def cause_of(error: BaseException) -> str:
     """The error, and the last line of the user's own file that led to it."""
     frames = traceback.extract_tb(error.__traceback__)
     own_file = frames[min(1, len(frames) - 1)].filename
-    frame = next(frame for frame in reversed(frames) if frame.filename == own_file)
     cause = f"{type(error).__name__}: {error}".removesuffix(": ")
-    return str(redact(f"{cause} ({Path(frame.filename).name}:{frame.lineno})"))
+    return str(redact(f"{cause} ({Path(own_file).name}:{_last_line_in(own_file, error)})"))
 
 
 # A list of labels or tools
@@ -174,7 +171,7 @@ def read_function(function: Callable[..., Any], name: str, path: Path) -> Iterat
         if number > MAX_SEEDS + 1:
             raise InputError(path, f"{name} gives more than {MAX_SEEDS:,} records, which is the limit. Give fewer")
         try:
-            text = to_json(_for_json(record), inf_nan_mode="null", fallback=_for_json_or_refused).decode()
+            text = to_json(_for_json(record), inf_nan_mode="null", fallback=_for_json).decode()
         except (PydanticSerializationError, ValueError):
             raise InputError(place, "the record holds a value that JSON cannot. Convert it to text") from None
         yield place, parse_json_line(text, place)
@@ -188,14 +185,13 @@ def _call(function: Callable[..., Any], name: str, path: Path) -> Iterator[Any]:
             yield from result
             return
     except (Exception, SystemExit) as error:
-        lines = [frame.lineno for frame in traceback.extract_tb(error.__traceback__) if frame.filename == str(path)]
         cause = redact(str(error)).replace("”", '"')  # in the marks that a sealed suite conceals
         message = f"{name} raised {type(error).__name__}: “{cause}”. Correct the function"
-        raise InputError(Place(path, lines[-1] if lines else None), message) from None
+        raise InputError(Place(path, _last_line_in(path, error)), message) from None
     if inspect.iscoroutine(result):
         result.close()
     remedy = "Return or yield records, as in [{'text': …, 'intent': …}]"
-    raise InputError(path, f"{name} returned {'None' if result is None else 'a ' + type(result).__name__}. {remedy}")
+    raise InputError(path, f"{name} returned a {type(result).__name__}. {remedy}")
 
 
 def _for_json(value: Any) -> Any:
@@ -205,10 +201,3 @@ def _for_json(value: Any) -> Any:
     if hasattr(value, "tolist"):
         return value.tolist()
     return dict(value) if isinstance(value, Mapping) else value
-
-
-def _for_json_or_refused(value: Any) -> Any:
-    plain = _for_json(value)
-    if plain is value:
-        raise ValueError(type(value).__name__)
-    return plain

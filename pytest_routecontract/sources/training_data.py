@@ -3,46 +3,38 @@
 import json
 import re
 from collections.abc import Collection, Iterator, Sequence
+from itertools import starmap
 from pathlib import Path
 from typing import Any
 
-from ..core.english import counted
 from ..core.errors import InputError, Place
-from .answers import as_slots
-from .columns import Columns
 from .files import SEQ_IN, SettingNeeded, Source, read_lines
-from .untyped import Record, is_null, items, locate
+from .untyped import Fields, Record, is_null, items, locate
 
 # A text on each line
 
 _Lines = Sequence[tuple[Place, str]]
 
 _FASTTEXT_LABEL = re.compile(r"(?<!\S)__label__(\S+?),?(?:\s+,(?!\S))?(?:\s+|$)")
-_LIKE_A_RECORD = {"csv": re.compile(r".*\S[,;|][^\s,;|]+|[^\s,;|]+[,;|]\S.*"), "jsonl": re.compile(r'\{\s*".*\}')}
+_LIKE_A_RECORD = re.compile(r'.*\S[,;|][^\s,;|]+|[^\s,;|]+[,;|]\S.*|\{\s*".*\}')
 
 
-def read_utterances(path: Path, source: Source, columns: Columns) -> Iterator[Record]:
+def read_utterances(path: Path, source: Source, label: str | None) -> tuple[str, Iterator[Record]]:
+    """How the file is read, and its records. `label` is for lines that have none."""
     lines = list(read_lines(path, source.encoding))
     label_file = _label_file(path, source)
     if label_file:
-        columns.layout = f"a text on each line, with its label on the same line of {label_file.name!r}"
-        return _paired(lines, path, list(read_lines(label_file, source.encoding)), label_file)
+        layout = f"a text on each line, with its label on the same line of {label_file.name!r}"
+        return layout, _paired(lines, path, list(read_lines(label_file, source.encoding)), label_file)
     if any(_FASTTEXT_LABEL.search(line) for _, line in lines):
-        columns.layout = "fastText lines, each with a text and its `__label__`"
-        return (_fasttext(place, line) for place, line in lines)
-
-    columns.layout = "a text on each line, with the file's name as its label"
-    if source.label:
-        columns.layout = f"a text on each line, with the label {source.label!r}"
-    if len(lines) > 1 and not source.format:
-        for name, pattern in _LIKE_A_RECORD.items():
-            if all(pattern.fullmatch(line) for _, line in lines):
-                remedy = f"If it holds a label too, give the source `format: {name}`. If not, give it `format: text`"
-                columns.note(Place(path), f"each whole line is read as one text. {remedy}")
-    if columns.is_log and not source.label and "intent" not in source.columns:
-        return ((place, {"text": line}) for place, line in lines)
-    label = source.label or columns.file_name
-    return ((place, {"text": _untabbed(line, place), "intent": label}) for place, line in lines)
+        return "fastText lines, each with a text and its `__label__`", starmap(_fasttext, lines)
+    are_records = len(lines) > 1 and all(_LIKE_A_RECORD.fullmatch(line) for _, line in lines)
+    for place, line in () if source.format else lines:
+        if are_records or "\t" in line:
+            remedy = "Give the source `format: tsv`, `csv` or `jsonl` if it holds a label too, or else `format: text`"
+            raise SettingNeeded(place, f"the line looks like a record. {remedy}", "--format NAME")
+    records = ((place, {"text": line, "intent": label}) for place, line in lines)
+    return f"a text on each line, with {source.label or 'the name of the file'} as its label", records
 
 
 def _label_file(path: Path, source: Source) -> Path | None:
@@ -54,13 +46,12 @@ def _label_file(path: Path, source: Source) -> Path | None:
 
 
 def _paired(texts: _Lines, path: Path, labels: _Lines, label_file: Path) -> Iterator[Record]:
-    if len(texts) != len(labels):
-        problem = f"the file has {counted(len(labels), 'label')} for the {counted(len(texts), 'text')} of {Place(path)}"
-        raise InputError(label_file, f"{problem}. Give each text one label")
-    for (place, text), (label_place, label) in zip(texts, labels, strict=True):
-        if place.line != label_place.line:
-            raise InputError(place, f"the next label is at {label_place}. Put a text and its label on the same line")
-        yield place, {"text": text, "intent": label}
+    labels_by_line = {place.line: label for place, label in labels}
+    unpaired = labels_by_line.keys() ^ {place.line for place, _ in texts}
+    if unpaired:
+        problem = f"the line has a text or a label in {Place(label_file)}, but not both"
+        raise InputError(Place(path, min(filter(None, unpaired))), f"{problem}. Put each label on the line of its text")
+    return ((place, {"text": text, "intent": labels_by_line[place.line]}) for place, text in texts)
 
 
 def _fasttext(place: Place, line: str) -> Record:
@@ -69,13 +60,6 @@ def _fasttext(place: Place, line: str) -> Record:
     if not labels:
         raise InputError(place, "the line has no `__label__NAME`, and other lines have one. Add it")
     return place, {"text": _FASTTEXT_LABEL.sub("", line).strip(), "intent": labels[0], "tolerated": labels[1:]}
-
-
-def _untabbed(line: str, place: Place) -> str:
-    if "\t" in line:
-        remedy = "If the file is a table, give its source `format: tsv`. If not, make the tab a space"
-        raise SettingNeeded(place, f"the line holds a tab. {remedy}", {"format": "tsv"})
-    return line
 
 
 # Rasa
@@ -95,25 +79,12 @@ def unmarked(text: str) -> str:
     return text
 
 
-def _read_marked(example: str) -> tuple[str, dict[str, Any]]:
-    """The text and the slots of `pay [Bob](person)`. Like `as_slots`, it raises ValueError."""
-    entities = []
-    for match in _RASA_MARK.finditer(example):
-        entities += [{"value": match["text"]} | entity for entity in _marked(match)]
-    return _RASA_MARK.sub(r"\g<text>", example), as_slots(entities, "")
-
-
-def _marked(match: re.Match[str]) -> list[dict[str, Any]]:
-    if match["short"]:
-        return [dict(zip(("entity", "value"), match["short"].split(":", 1), strict=False))]
-    try:
-        parsed = json.loads(match["json"], parse_constant=str)
-    except (ValueError, RecursionError):
-        parsed = None
-    entities = parsed if isinstance(parsed, list) else [parsed]
-    if not all(isinstance(entity, dict) and entity.get("entity") for entity in entities):
-        raise ValueError('cannot read an entity. Write [text](name), or [text]{"entity": "name"}')
-    return [{key: entity[key] for key in ("entity", "role", "value") if key in entity} for entity in entities]
+def _entities_of(mark: re.Match[str]) -> list[Fields]:
+    if mark["short"]:
+        name, _, value = mark["short"].partition(":")
+        return [{"entity": name, "value": value or mark["text"]}]
+    parsed = json.loads(mark["json"], parse_constant=str)
+    return [{"value": mark["text"]} | entity for entity in (parsed if isinstance(parsed, list) else [parsed])]
 
 
 _HEADING = re.compile(r"##\s*(intent|synonym|regex|lookup):(.+)")
@@ -121,28 +92,9 @@ _RASA_BULLET = re.compile(r"[-*+]\s*(.+)")
 _COMMENT = re.compile(r"<!--(?:(?!<!--).)*?-->", re.DOTALL)
 
 
-def is_rasa(document: Any) -> bool:
-    return isinstance(document, dict) and "nlu" in document
-
-
-def is_rasa_dialogue(document: Any) -> bool:
-    """Stories, rules and responses are kept in the same folder as the examples."""
-    if not isinstance(document, dict) or document.keys() <= {"version"}:
-        return False
-    return all(_is_dialogue(key, value) for key, value in document.items())
-
-
-def _is_dialogue(key: str, value: Any) -> bool:
-    if key in ("stories", "rules") and isinstance(value, list):
-        return all(isinstance(block, dict) and "steps" in block for block in value)
-    if key == "version":
-        return isinstance(value, str)
-    return key in ("stories", "rules", "responses") and (is_null(value) or isinstance(value, dict))
-
-
-def read_rasa(document: dict[str, Any], place: Place, labels: Collection[str]) -> Iterator[Record]:
+def read_rasa(document: Fields, place: Place, labels: Collection[str]) -> Iterator[Record]:
     """The examples of each intent. Synonyms, regexes and lookup tables are no utterances."""
-    for block, block_place in items(document["nlu"], locate(document, ["nlu"], place)):
+    for block, block_place in items(document.get("nlu"), locate(document, ["nlu"], place)):
         if is_null(block) or (isinstance(block, dict) and block.keys() & {"synonym", "regex", "lookup"}):
             continue
         if not isinstance(block, dict) or "intent" not in block or is_null(block.get("examples")):
@@ -157,8 +109,8 @@ def read_rasa_markdown(text: str, path: Path, labels: Collection[str]) -> list[R
     text = _COMMENT.sub(lambda comment: "\n" * comment[0].count("\n"), text)
     for number, line in enumerate(map(str.strip, text.split("\n")), 1):
         bullet = _RASA_BULLET.fullmatch(line)
-        if _HEADING.fullmatch(line):
-            heading = _HEADING.fullmatch(line)
+        if new_heading := _HEADING.fullmatch(line):
+            heading = new_heading
         elif heading and heading[1] == "intent" and bullet:
             examples.append((bullet[1], heading[2].strip(), Place(path, number)))
         elif line and (heading is None or heading[1] == "intent" or line.startswith("##")):
@@ -170,16 +122,13 @@ def read_rasa_markdown(text: str, path: Path, labels: Collection[str]) -> list[R
 
 def _record(example: str, intent: Any, place: Place, labels: Collection[str]) -> Record:
     try:
-        text, slots = _read_marked(example)
-    except ValueError as error:
-        raise InputError(place, str(error)) from None
+        entities = [entity for mark in _RASA_MARK.finditer(example) for entity in _entities_of(mark)]
+    except (ValueError, TypeError, RecursionError):
+        raise InputError(place, 'cannot read an entity. Write [text](name), or [text]{"entity": "name"}') from None
     # A domain lists the retrieval intent `faq`, and Rasa answers with that, for the examples of `faq/ask_name`.
     if isinstance(intent, str) and intent not in labels and intent.partition("/")[0] in labels:
         intent = intent.partition("/")[0]
-    record = {"text": text, "intent": intent}
-    if slots:
-        record["slots"] = slots
-    return place, record
+    return place, {"text": _RASA_MARK.sub(r"\g<text>", example), "intent": intent, "slots": entities}
 
 
 def _examples(examples: Any, place: Place) -> Iterator[tuple[str, Place]]:

@@ -23,18 +23,24 @@ _M = TypeVar("_M", bound=BaseModel)
 MAX_TEXT_CHARS = 100_000
 MAX_DEPTH = 50
 
+NO_RESULT = "#a formula with no result in"
+"""With its address, this stands for a workbook's formula that gave no value. It is an error only if it is read."""
+
 TOO_LONG = f"a text is longer than {MAX_TEXT_CHARS:,} characters, which is the limit. Shorten it"
 TOO_DEEP = f"lists and mappings are nested more than {MAX_DEPTH} deep. Flatten them"
 
 _NULLS = ("", "~", "null", "Null", "NULL")
 _BOOLEANS = {"true": True, "True": True, "TRUE": True, "false": False, "False": False, "FALSE": False}
+_WORDS = dict.fromkeys(_NULLS) | _BOOLEANS
 _YES = ("true", "yes", "y", "on", "1", "1.0", "x", "+", "да", "истина")
 _NO = ("false", "no", "n", "off", "0", "0.0", "-", "нет", "ложь")
 _NUMBER = re.compile(r"-?(0|[1-9][0-9]{0,99})(\.[0-9]+)?([eE][-+]?[0-9]+)?")
 _JSON_SCHEMA_KEYS = ("$schema", "$id", "$ref", "$defs", "$comment")
 _SURROGATE = re.compile("[\ud800-\udfff]")
 
-Record = tuple[Place, dict[str, Any]]
+Fields = dict[str, Any]
+"""A record's values by key, or a mapping inside one."""
+Record = tuple[Place, Fields]
 """A case or a seed as it was read, and where."""
 
 
@@ -46,13 +52,10 @@ class Number(Bare):
     """A JSON number, as it was written."""
 
 
-class NoResult(str):
-    """The address of a workbook's formula that gave no value. It is an error only in a column that is read."""
-
-
 class Map(dict[str, Any]):
-    def __init__(self) -> None:
-        self.lines: dict[str, int] = {}
+    def __init__(self, values: Fields, line: int | None = None) -> None:
+        self.update(values)
+        self.lines = dict.fromkeys(values, line) if line else {}
 
     def add(self, key: str, value: Any, place: Place) -> None:
         if key in self:
@@ -62,11 +65,7 @@ class Map(dict[str, Any]):
 
 
 class Built(Map):
-    """A mapping that `select` made, from what is written at this line."""
-
-    def __init__(self, values: dict[str, Any], line: int | None) -> None:
-        self.update(values)
-        self.lines = dict.fromkeys(values, line) if line else {}
+    """A mapping that `select` made."""
 
 
 class Seq(list[Any]):
@@ -98,16 +97,9 @@ def first_line(value: Any) -> int | None:
     return next(iter(value.lines.values()), None)
 
 
-def at_line(value: Any, line: int, depth: int = 0) -> Any:
-    """The value, with each mapping in it knowing that it is written at this line."""
-    if depth > MAX_DEPTH or not isinstance(value, dict | list):
-        return value
-    if isinstance(value, list):
-        return [at_line(item, line, depth + 1) for item in value]
-    mapping = Map()
-    mapping.update({key: at_line(item, line, depth + 1) for key, item in value.items()})
-    mapping.lines = dict.fromkeys(value, line)
-    return mapping
+def own_place(value: Any, outer: Place) -> Place:
+    """Where a mapping is written, if it knows that. `outer` is the place of what holds it."""
+    return locate(value, list(value)[:1], outer) if isinstance(value, Map) else outer
 
 
 def repeated(key: str) -> str:
@@ -151,12 +143,20 @@ def clean(text: str) -> str:
 
 def as_written(value: Any) -> Any:
     """Plain JSON in which what YAML or a cell left unquoted is text."""
-    return _converted(value, _typed_if_number, 0)
+    return _converted(value, _typed_if_number)
 
 
 def as_expected(value: Any) -> Any:
     """As `as_written`, but an unquoted null is one, and what stands under `$exact` has its type."""
-    return _converted(value, _expected, 0)
+    return _converted(value, _expected)
+
+
+def as_sent(value: Any, place: Place) -> Any:
+    """As an API sent it. A tool's result may be of any length, so no text is checked yet."""
+    try:
+        return _converted(value, lambda text: _typed(text) if isinstance(text, Number) or is_null(text) else text)
+    except ValueError as error:
+        raise InputError(place, str(error)) from None
 
 
 def is_matcher(value: Any) -> bool:
@@ -165,12 +165,12 @@ def is_matcher(value: Any) -> bool:
 
 def as_typed(value: Any) -> Any:
     """Plain JSON in which what looks like a JSON number, boolean or null is one."""
-    return _converted(value, _typed, 0)
+    return _converted(value, _typed)
 
 
 def as_text(value: Any) -> Any:
     """Plain JSON in which numbers, too, are text."""
-    return _converted(value, clean, 0)
+    return _converted(value, clean)
 
 
 def as_flag(value: Any) -> bool:
@@ -180,9 +180,9 @@ def as_flag(value: Any) -> bool:
     return word in _YES
 
 
-def _converted(value: Any, scalar: Callable[[Bare], Any], depth: int) -> Any:
+def _converted(value: Any, scalar: Callable[[str], Any], depth: int = 0) -> Any:
     if isinstance(value, str):
-        return scalar(value) if isinstance(value, Bare) else clean(value)
+        return scalar(value)
     if depth > MAX_DEPTH:
         raise ValueError(TOO_DEEP)
     if isinstance(value, dict):
@@ -196,26 +196,21 @@ def _converted(value: Any, scalar: Callable[[Bare], Any], depth: int) -> Any:
     return value
 
 
-def _typed(bare: Bare) -> Any:
-    if bare in _NULLS:
-        return None
-    if bare in _BOOLEANS:
-        return _BOOLEANS[bare]
-    if _NUMBER.fullmatch(bare):
-        number = json.loads(bare)
-        if math.isfinite(number):
-            return number
-    return clean(bare)
+def _typed(text: str) -> Any:
+    if isinstance(text, Bare):
+        if text in _WORDS:
+            return _WORDS[text]
+        if _NUMBER.fullmatch(text) and math.isfinite(float(text)):
+            return json.loads(text)
+    return clean(text)
 
 
-def _typed_if_number(bare: Bare) -> Any:
-    if isinstance(bare, Number):
-        return _typed(bare)
-    return clean(bare)
+def _typed_if_number(text: str) -> Any:
+    return _typed(text) if isinstance(text, Number) else clean(text)
 
 
-def _expected(bare: Bare) -> Any:
-    return None if bare in _NULLS else _typed_if_number(bare)
+def _expected(text: str) -> Any:
+    return None if is_null(text) else _typed_if_number(text)
 
 
 # Validation

@@ -7,22 +7,18 @@ import warnings
 import zipfile
 from itertools import islice
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
-from ..core.errors import InputError, Place
-from .files import check_size, read_bytes
-from .untyped import NoResult
+from ..core.errors import InputError, suggest
+from .files import SettingNeeded, check_size, read_bytes
+from .untyped import NO_RESULT
 
 _LAST_ROW = 1_048_576
 _MERGED = re.compile(rb'mergeCell ref="([A-Z]+\d+:[A-Z]+\d+)"')
 
 
-class Sheet(NamedTuple):
-    rows: list[tuple[Place, list[str]]]
-    hidden: bool
-
-
-def read_sheets(path: Path) -> dict[str, Sheet]:
+def read_sheets(path: Path, wanted: str | None) -> dict[str, list[tuple[int, list[str]]]]:
+    """The numbered rows of the sheet that is wanted, or else of each visible one."""
     try:
         from openpyxl import load_workbook
     except ImportError:
@@ -34,17 +30,21 @@ def read_sheets(path: Path) -> dict[str, Sheet]:
             warnings.simplefilter("ignore")  # about styles and extensions, which are of no use here
             # openpyxl gives either the formulas or their stored results.
             written, shown = (load_workbook(content, read_only=True, data_only=only) for only in (False, True))
-            sheets = {sheet.title: _texts(sheet, shown[sheet.title]) for sheet in written.worksheets}
+            sheets = {
+                sheet.title: list(_texts(sheet, shown[sheet.title]).items())
+                for sheet in written.worksheets
+                if (sheet.title == wanted if wanted else sheet.sheet_state == "visible")
+            }
     except InputError:
         raise
     except Exception as error:  # openpyxl lets through whatever its zip and XML readers raise
         remedy = "Save it as an Excel workbook with no password, or as CSV"
         raise InputError(path, f"not a readable .xlsx file ({type(error).__name__}). {remedy}") from None
-    found = {}
-    for name, rows in sheets.items():
-        placed = [(Place(path, number), row) for number, row in rows.items()]
-        found[name] = Sheet(placed, hidden=written[name].sheet_state != "visible")
-    return found
+    if not any(sheets.values()):
+        problem = f"the workbook has no rows in {repr(wanted) if wanted else 'a visible sheet'}"
+        hint = suggest(wanted or "", written.sheetnames)
+        raise SettingNeeded(path, f"{problem}. Fill one in, or name a `sheet:`. {hint}", "--sheet NAME")
+    return sheets
 
 
 def _texts(written: Any, shown: Any) -> dict[int, list[str]]:
@@ -82,7 +82,7 @@ def _fill_merged(rows: dict[int, list[str]], sheet: Any) -> None:
 def _cell(written: Any, shown: Any) -> str:
     never_computed = shown.value is None and shown.data_type == "n"
     if written.data_type == "f" and (never_computed or shown.data_type == "e"):
-        return NoResult(written.coordinate)
+        return f"{NO_RESULT} {written.coordinate}"
     return _text(shown.value, shown.number_format or "").strip()
 
 

@@ -11,9 +11,9 @@ from ..core.english import counted, listing
 from ..core.errors import InputError, Place, private
 from ..core.files import baselines_of
 from ..sources.answers import BLANK_ANSWER, without_special_label
-from ..sources.column_names import lacks_answer
+from ..sources.column_names import has_answer, is_draft
 from ..sources.columns import Columns
-from ..sources.files import MAX_CASES, SettingNeeded, Settings, columns_for
+from ..sources.files import MAX_CASES, SettingNeeded
 from ..sources.records import Reader, find_origin
 from ..sources.untyped import (
     Bare,
@@ -61,7 +61,7 @@ def read_cases(
     if len(records) > MAX_CASES:
         raise InputError(place, f"the suite has more than {MAX_CASES:,} cases, which is the limit. Split it")
     for record_place, record, columns in records:
-        if _is_draft(record):
+        if is_draft(record):
             kept = {key: record[key] for key in _DRAFT_KEYS if key in record}
             found.drafts.append({"text": ""} | _prepare(kept, record_place))
         else:
@@ -99,14 +99,9 @@ def _records(
             continue
         reader = Reader(find_origin(item, item_place, keys), keys, declared, most_records=MAX_CASES)
         for record_place, record in reader:
-            yield record_place, record, reader.columns[-1]
+            yield record_place, record, reader.columns
         found.notes += reader.notes
         found.details += reader.details
-
-
-def _is_draft(record: dict[str, Any]) -> bool:
-    reason = record.get("unreviewed")
-    return not is_null(reason) and str(reason).strip().casefold() not in ("", "false")
 
 
 def _no_cases(place: Place, drafts: int) -> InputError:
@@ -122,7 +117,7 @@ def _as_case(model: type[_C], record: dict[str, Any], place: Place, columns: Col
     try:
         return validate(model, values, record, place)
     except InputError as error:
-        if columns and "text" in values and lacks_answer(model.model_fields, values):
+        if columns and "text" in values and "intent" in model.model_fields and not has_answer(values):
             raise _with_remedies(error, columns) from None
         raise
 
@@ -130,12 +125,12 @@ def _as_case(model: type[_C], record: dict[str, Any], place: Place, columns: Col
 def _with_remedies(error: InputError, columns: Columns) -> InputError:
     """The ways to give a record an answer without editing its file."""
     message = f"{error.message}. {BLANK_ANSWER}"
-    choices: list[Settings] = [{"if_blank": "no_call"}, {"if_blank": "clarify"}]
+    flags = "--if-blank no_call, or --if-blank clarify"
     if columns.ignored:
-        choices.append(columns_for("clarify"))
+        flags += ", or --column clarify=NAME"
         message += f". These columns are ignored: {listing(map(private, columns.ignored))}"
         message += ". If one of them says to ask, give the source `columns: {clarify: NAME}`"
-    return SettingNeeded(error.place, message, *choices)
+    return SettingNeeded(error.place, message, flags)
 
 
 def _prepare(record: dict[str, Any], place: Place) -> dict[str, Any]:

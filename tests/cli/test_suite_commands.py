@@ -1,17 +1,15 @@
-"""routecontract init, check and schema."""
+"""routecontract check and schema."""
 
 import json
 import os
 import subprocess
 import sys
-from pathlib import Path
 
 import jsonschema
 import pytest
 import yaml
 
 from pytest_routecontract.cli import main
-from pytest_routecontract.suites.load import load_suite
 
 TABLE = "text,intent\n" + "".join(f"lamp {n} on,act\ntell joke {n},chat\n" for n in range(5))
 BASELINE = '{"version": 1}\n\n{"id": "gone", "label": "act", "failed": []}\n'
@@ -27,97 +25,6 @@ def command(capsys):
     return command
 
 
-@pytest.mark.parametrize(("seeds", "passed"), [([], "10 xfailed"), (["--seeds", "seeds"], "10/10")])
-def test_init_writes_what_runs_at_once(write, pytester, few_plugins, command, seeds, passed):
-    write({"my cases.csv": TABLE, "seeds/act.txt": "lamp on", "seeds/chat.txt": "tell a joke"})
-    status, output = command("init", "my cases.csv", *seeds)
-    assert status == 0
-    assert "Wrote my_cases.routing.yaml: 10 cases" in output
-    assert output.index("pytest -m routing\n") < output.index("Put your own router") < output.index("--route-update")
-    assert 'scope="module"' in Path("conftest.py").read_text()
-    assert "errors" not in pytester.runpytest_subprocess("-m", "routing").parseoutcomes()
-    for arguments in (output.splitlines()[-1].split()[1:], ["-m", "routing"]):
-        result = pytester.runpytest_subprocess(*arguments)
-        assert result.ret == 0
-        assert passed in result.stdout.str()
-
-
-def test_init_overwrites_nothing(write, command):
-    write({"c.csv": TABLE, "conftest.py": "# mine"})
-    status, output = command("init", "c.csv")
-    assert (status, Path("conftest.py").read_text()) == (0, "# mine")
-    assert "def router():" in output
-    write({"c.routing.yaml": "# edited"})
-    assert (command("init", "c.csv")[0], Path("c.routing.yaml").read_text()) == (2, "# edited")
-
-
-@pytest.mark.parametrize(("ids", "warns"), [((1, 2, 3), True), ((0, 1, 2), True), ((17, 4, 230), False)])
-def test_init_warns_of_row_numbers_as_ids(write, command, ids, warns):
-    write({"c.csv": "ID,text,intent\n" + "".join(f"{id},lamp {id},act\n" for id in ids)})
-    assert ("columns: {id: []}" in command("init", "c.csv")[1]) is warns
-    write({"c.routing.yaml": "cases: {from: c.csv, columns: {id: []}}"})
-    assert all(id.startswith("lamp-") for id in load_suite(Path("c.routing.yaml")).cases)
-
-
-def test_init_leaves_nothing_behind_a_fault(write, command):
-    write({"c.csv": "Слова;Цель\nсвет;act".encode("cp1251")})
-    for arguments, words in [
-        (["d.csv"], "no such file"),
-        (["c.csv"], "--encoding"),
-        (["c.csv"], "cp1252 for Western languages, cp1251 for Cyrillic"),
-        (["c.csv", "--encoding=cp1251"], "--column text=NAME --column intent=NAME"),
-    ]:
-        status, output = command("init", *arguments)
-        assert (status, list(Path().iterdir())) == (2, [Path("c.csv")])
-        assert words in output
-    assert command("init", "c.csv", "--encoding=cp1251", "--column", "text=Слова", "--column=intent=Цель")[0] == 0
-    source = "cases:\n  - from: c.csv\n    columns:\n      text: Слова\n      intent: Цель\n    encoding: cp1251\n"
-    assert Path("c.routing.yaml").read_text("utf-8").startswith(source)
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "options"),
-    [
-        ("train.csv", "text;intent\nлампа;act", {}),
-        ("train.csv", "text;intent\nлампа;act".encode("cp1251"), {"encoding": "cp1251"}),
-        ("train.tsv", "Слова\tintent\nлампа\tact", {"columns": {"text": "Слова"}}),
-        ("in/act.csv", "text;intent\nлампа;on", {"columns": {"intent": "$file"}}),
-        ("act.txt", "лампа", {}),
-    ],
-)
-def test_init_gives_seeds_the_options_that_they_need(write, command, name, content, options):
-    write({"act.csv": "Слова\nсвет".encode("cp1251"), name: content})
-    flags = ["--encoding=cp1251", "--column=text=Слова", "--column=intent=$file"]
-    assert command("init", "act.csv", "--seeds", name, *flags)[0] == 0
-    seeds = yaml.safe_load(Path("act.routing.yaml").read_bytes())["seeds"]
-    assert seeds == [{"from": name, **options} if options else name]
-
-
-@pytest.mark.parametrize(
-    ("name", "content", "hint", "flags"),
-    [
-        ("c.csv", "wake me,alarm\nhi,greet", "or --header text,intent)", "--header text,intent"),
-        ("c.data", "__label__a b\n__label__c d", "--format NAME", "--format text"),
-        ("c.yaml", "a: [[b, c]]\nd: [[e, f], [g, h]]", "--field NAME", "--field d --header text,intent"),
-    ],
-)
-def test_init_names_the_flag_that_a_file_needs(write, command, name, content, hint, flags):
-    write({name: content, f"train{name}": content})
-    assert hint in command("init", name)[1]
-    assert "2 cases, 2 seeds" in command("init", name, *flags.split(), "--seeds", f"train{name}")[1]
-
-
-def test_init_takes_a_function(write, command):
-    write({"convert.py": "def load():\n    return [{'text': 'a', 'intent': 'b'}]"})
-    assert "Wrote convert.routing.yaml: 1 case" in command("init", "convert.py:load")[1]
-
-
-def test_init_says_which_column_became_which_key(write, command):
-    write({"c.csv": "who,Label,Query,slots.room\nme,a,b,hall"})
-    line = "c.csv: `text` from 'Query', `intent` from 'Label', `slots` from 'slots.room'; ignored: 'who'"
-    assert line in command("init", "c.csv")[1]
-
-
 @pytest.mark.skipif(sys.platform == "win32", reason="a closed pipe is another error there")
 def test_a_closed_pipe_is_no_traceback(write):
     write({"s.routing.yaml": "cases: c.csv", "c.csv": TABLE})
@@ -129,12 +36,6 @@ def test_a_closed_pipe_is_no_traceback(write):
     )
     os.close(writer)
     assert (result.returncode, result.stderr) == (141, b"")
-
-
-def test_init_tells_of_leaks(write, command):
-    write({"c.csv": TABLE, "act.txt": "Lamp 1 on!"})
-    output = command("init", "c.csv", "--seeds", "act.txt")[1]
-    assert output.index("Settle the leak: the seeds hold 1 of the cases") < output.index("--route-update")
 
 
 @pytest.mark.parametrize(

@@ -34,6 +34,10 @@ FAN = {"intent": "fan", "slots": {"level": 3}}
         ({"tool_calls": [{"id": "1", "function": {"name": "fan", "arguments": '{"level": 3}'}}]}, {"calls": [FAN]}),
         ({"calls": [{"intent": "fan", "slots": '{"level": 3}'}]}, {"calls": [FAN]}),
         ({"expected_tool": "fan", "tools": ["fan", "lamp"]}, {"intent": "fan"}),
+        ({"intent": "fan", "calls": 17}, {"intent": "fan"}),
+        ({"intent": "fan", "alternatives": ["a"]}, {"intent": "fan", "alternatives": [{"intent": "a"}]}),
+        ({"expected_route": "none"}, {"intent": "none"}),
+        ({"tools_called": [{"name": "fan", "input_parameters": {"level": 3}, "output": "ok"}]}, {"calls": [FAN]}),
     ],
 )
 def test_names_and_shapes_of_an_answer(load, read, written, answer):
@@ -66,6 +70,10 @@ def test_a_chosen_column_of_calls_keeps_its_arguments(read, other, columns):
         ("{query: a, should_trigger: true}", "Give the source `label: NAME`"),
         ("{query: a, category: b, should_trigger: false}", "does not say what should trigger"),
         ("{text: a, intent: b, calls: [{intent: c}]}", "Keep one answer"),
+        ("{prompt: a, expected_tools: [{name: b, with: {c: d}}]}", "a call has the key “with”"),
+        ("{prompt: a, expected_tools: [{ordered: [{name: b}]}]}", "must be a name, or {name, arguments}"),
+        ("{prompt: a, expected_tool: None}", "or a tool named none"),
+        ("{prompt: a, label: [b, c]}", "`intent` must be one label"),
     ],
 )
 def test_what_is_ambiguous_is_refused(refusal, content, words):
@@ -74,16 +82,13 @@ def test_what_is_ambiguous_is_refused(refusal, content, words):
     assert words in message
 
 
-@pytest.mark.parametrize(
-    ("content", "words"),
-    [
-        ("{prompt: a, expected_tools: [{name: b, optional: true}]}", "the key 'optional' of a call is ignored"),
-        ("{prompt: a, expected_tool: None}", "If it means no call, write (none)"),
-    ],
-)
-def test_what_is_not_read_is_named(load, content, words):
-    [note] = load("cases: c.yaml", {"c.yaml": f"- {content}"}).notes
-    assert words in note
+def test_steps_of_calls_are_refused_with_a_select_that_reads_them(refusal, read):
+    content = "- {query: hi, expected_tool_calls: [[{tool_name: fan, arguments: {level: '3'}}], [{tool_name: a}]]}"
+    paths = re.findall("`calls: NAME(.*?)`", refusal("cases: c.yaml", {"c.yaml": content}))
+    selected = [
+        read("c.yaml", content, f"select: '[].{{text: query, calls: expected_tool_calls{at}}}'") for at in paths
+    ]
+    assert [[call["intent"] for call in case["calls"]] for [case] in selected] == [["fan"], ["fan", "a"]]
 
 
 @pytest.mark.parametrize(
@@ -92,6 +97,9 @@ def test_what_is_not_read_is_named(load, content, words):
         ("c.jsonl", '{"prompt": "a", "tool": null, "args": null}\n{"prompt": "b"}'),
         ("c.yaml", "- {prompt: a, tool: null}\n- {prompt: b, tool: ~}"),
         ("c.csv", "prompt,tool,args\na,NULL,NULL\nb,,"),
+        ("c.csv", "prompt,tool,args\na,None,None\nb,n/a,{}"),
+        ("c.csv", "prompt,intent,clarify\na,,no\nb,,"),
+        ("c.jsonl", '{"prompt": "a", "label": NaN}\n{"prompt": "b", "label": NaN}'),
     ],
 )
 def test_if_blank(read, name, content):
@@ -109,6 +117,36 @@ def test_if_blank(read, name, content):
 )
 def test_should_trigger(read, name, content, options):
     assert read(name, content, options) == [{"text": "a", "intent": "deck"}, {"text": "b", "forbidden": ["deck"]}]
+
+
+def triggers(column, *rows):
+    return json.dumps([{"query": text, column: skill, "should_trigger": flag} for text, skill, flag in rows])
+
+
+@pytest.mark.parametrize("column", ["expected_skill", "skill", "skill_name", "Target skill", "label"])
+def test_a_label_never_overrules_the_skill_that_a_record_names(refusal, read, column):
+    content = triggers(column, ("a", "deck", True), ("b", "pdf", True), ("c", "pdf", False), ("d", None, False))
+    for label in ("", "label: deck"):
+        message = refusal(f"cases: {{from: c.json, {label}}}", {"c.json": content})
+        assert f"`columns: {{intent: {column}}}` to read it" in message
+    assert read("c.json", content, f"columns: {{intent: {column}}}, if_blank: no_call") == [
+        {"text": "a", "intent": "deck"},
+        {"text": "b", "intent": "pdf"},
+        {"text": "c", "forbidden": ["pdf"]},
+        {"text": "d", "calls": []},
+    ]
+    assert read("c.json", content, f"columns: {{intent: {column}}}, label: deck")[2:] == [
+        {"text": "c", "intent": "pdf", "forbidden": ["deck"]},
+        {"text": "d", "forbidden": ["deck"]},
+    ]
+
+
+def test_a_column_that_agrees_with_the_label_needs_no_setting(read):
+    content = triggers("skill", ("a", "deck", True), ("b", None, False))
+    assert read("c.json", content, "label: deck") == [
+        {"text": "a", "intent": "deck"},
+        {"text": "b", "forbidden": ["deck"]},
+    ]
 
 
 @pytest.mark.parametrize("second", ['{"query": "b"}', '{"query": "b", "should_trigger": null}'])
@@ -132,6 +170,8 @@ def test_the_same_files_as_seeds(load):
         ("log.txt", "hi", {"text": "hi"}),
         ("log.csv", "prompt,route,scores.a\nhi,a,0.5", {"text": "hi", "intent": "a", "scores": {"a": 0.5}}),
         ("log.csv", "text,predicted_intent,scores\nhi,a,a=0.5", {"text": "hi", "intent": "a", "scores": {"a": 0.5}}),
+        ("log.jsonl", '{"message": "hi", "route": "a", "ms": NaN, "max": Infinity}', {"text": "hi", "intent": "a"}),
+        ("log.csv", "Our log\nmessage,who\nhi,me", {"text": "hi"}),
         ("log.jsonl", '{"messages": [{"role": "user", "content": "hi"}]}', {"text": "hi"}),
     ],
 )
@@ -144,7 +184,7 @@ def test_init_asks_for_the_label_and_for_the_meaning_of_a_blank(write, capsys):
     write({"deck.csv": "query,should_trigger\na,true\nb,false", "log.csv": "prompt,tool\na,b\nc,"})
     assert (main(["init", "deck.csv"]), main(["init", "log.csv"])) == (2, 2)
     errors = capsys.readouterr().err
-    assert "(here: --label NAME)" in errors
+    assert "(here: --label NAME, or --column intent=NAME)" in errors
     assert "(here: --if-blank no_call, or --if-blank clarify)" in errors
     assert main(["init", "deck.csv", "--label", "slides"]) == main(["init", "log.csv", "--if-blank", "no_call"]) == 0
     assert [case.forbidden for case in load_suite(Path("deck.routing.yaml")).cases.values()] == [(), ("slides",)]
@@ -162,6 +202,7 @@ def test_init_lets_any_arguments_pass_if_the_file_has_none(write, call, extra_sl
     [
         ("[{entity: city, start: 5, end: 9}]", {"city": "Oslo"}),
         ("[{entity: city, role: to, startPos: 6, endPos: 9}]", {"city.to": "Oslo"}),
+        ("[{entity: city, role: to, group: 2, value: Oslo}]", {"city.to.2": "Oslo"}),
         ("[{name: n, value: 007}, {name: n, value: 8}]", {"n": ["007", "8"]}),
         (
             "[{entity: trip, startPos: 3, endPos: 9, children: [{entity: city, startPos: 6, endPos: 9}]}]",

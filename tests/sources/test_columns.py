@@ -1,3 +1,5 @@
+import json
+
 import pytest
 
 
@@ -12,6 +14,7 @@ import pytest
         ("intent", "expected_tool", "tool"),
         ("intent", "category", "route"),
         ("slots", "slots", "arguments"),
+        ("slots", "slots", "entities"),
     ],
 )
 def test_two_columns_for_one_key_are_named_until_the_source_chooses(read, refusal, key, first, second):
@@ -19,7 +22,7 @@ def test_two_columns_for_one_key_are_named_until_the_source_chooses(read, refusa
     names = [first if name == key else name for name in cells]
     table = f"{','.join(names)},{second}\n{','.join(cells.values())},other"
     message = refusal("cases: c.csv", {"c.csv": table})
-    assert message.startswith(f"c.csv:1: the columns {first!r} and {second!r} could each be `{key}`")
+    assert message.startswith(f"c.csv:2: the columns {first!r} and {second!r} could each be `{key}`")
     assert read("c.csv", table, f"columns: {{{key}: {first}}}") == [cells | {"slots": {"to": "me"}}]
 
 
@@ -69,30 +72,44 @@ def test_a_column_can_be_ignored(read):
     ]
 
 
-def test_near_misses_are_noted(load):
-    suite = load("cases: c.csv", {"c.csv": "text,intent,tolerate,author\na,b,c,d"})
-    assert suite.notes == ["c.csv:1: the column 'tolerate' is ignored. Did you mean 'tolerated'?"]
-
-
 @pytest.mark.parametrize(
-    ("name", "content", "words", "answer"),
+    ("column", "cell", "key", "value"),
     [
-        ("c.csv", 'text,intent,Entities\na,b,"{""c"": 1}"', "`columns: {slots: Entities}`", "columns: {slots: []}"),
-        (
-            "c.json",
-            '[{"text": "a", "intent": "b", "entities": [{"entity": "c", "value": "a"}]}]',
-            "the column 'entities' is ignored, so a wrong slot passes",
-            "columns: {slots: entities}",
-        ),
-        ("c.txt", "i am sad;sadness\nwhat a day;joy", "`format: csv`", "format: text"),
-        ("c.csv", "text,intent,band\na,b,#REF!", "`band` cell holds the spreadsheet error", "columns: {band: []}"),
-        ("c.csv", 'text,intent\n"a,x\nb,x\nc",x', "seems to hold several rows", None),
+        ("Entities", "c=1", "slots", {"c": "1"}),
+        ("slot", "c=1", "slots", {"c": "1"}),
+        ("tolerate", "c", "tolerated", ["c"]),
+        ("forbiden", "c", "forbidden", ["c"]),
+        ("forbidden_tools", "c", "forbidden", ["c"]),
+        ("acceptable_intents", "c", "alternatives", [{"intent": "c"}]),
+        ("should_clarify", "yes", "clarify", True),
     ],
 )
-def test_a_doubt_is_noted_until_the_source_answers_it(load, name, content, words, answer):
-    [note] = load(f"cases: {name}", {name: content}).notes
-    assert words in note
-    assert answer is None or load(f"cases: {{from: {name}, {answer}}}").notes == []
+def test_a_column_that_may_hold_answers_is_read_or_ignored_only_on_request(read, refusal, column, cell, key, value):
+    table = f"text,intent,{column},author\nx,b,,me\na,b,{cell},me"
+    message = refusal("cases: c.csv", {"c.csv": table})
+    assert message.startswith(f"c.csv:3: the column {column!r} may hold `{key}`")
+    assert read("c.csv", table, f"columns: {{{key}: {column}}}")[1] == {"text": "a", "intent": "b", key: value}
+    assert read("c.csv", table, f"columns: {{{key}: []}}")[1] == {"text": "a", "intent": "b"}
+
+
+def test_a_label_for_the_file_does_not_hide_a_column_of_answers(refusal):
+    assert "'route' may hold `intent`" in refusal("cases: {from: c.csv, label: a}", {"c.csv": "text,route\nhi,b"})
+
+
+@pytest.mark.parametrize("sent", ["is it raining?", '{"city": "Bergen"}', [{"role": "user", "content": "hi"}]])
+@pytest.mark.parametrize("options", ["", "columns: {text: input}", "columns: {intent: name}"])
+def test_a_span_of_another_kind_of_trace_is_refused(refusal, sent, options):
+    span = {"traceId": "t", "type": "SPAN", "name": "weather", "input": sent, "output": "rain", "toolCalls": []}
+    content = json.dumps({"trace": {"id": "t"}, "observations": [span]})
+    assert "is a span of a trace" in refusal(f"cases: {{from: t.json, {options}}}", {"t.json": content})
+
+
+@pytest.mark.parametrize("sent", ['{"city": "Bergen"}', '[{"role": "user", "content": "cut o'])
+def test_json_is_a_text_only_in_a_column_that_is_surely_the_texts(refusal, read, sent):
+    content = json.dumps([{"input": "hi", "tool": "a"}, {"input": sent, "tool": "a"}])
+    assert "may not be what a user said" in refusal("cases: c.json", {"c.json": content})
+    assert read("c.json", content, "columns: {text: input}")[1]["text"] == sent
+    assert read("c.json", content.replace('"input"', '"text"'))[1]["text"] == sent
 
 
 def test_no_entities_need_no_note(load):

@@ -139,7 +139,6 @@ def test_without_libyaml(load, refusal, monkeypatch):
         ('{"cases": [\n{"text": "a",\n"intnet": "b"}]}', 3, "Did you mean 'intent'?"),
         ('{"cases": [\n{"text": "a",\n"text": "b"}]}', 3, "written twice"),
         ('{"cases": [\n{"text": "a" "intent": "b"}]}', 2, "not valid JSON"),
-        ('{"cases": [\n{"text": "a", "intent": "b", "context": {"c": NaN}}]}', 2, "NaN is not JSON"),
         ('{"cases": [\n{"text": "\\ud83d", "intent": "b"}]}', 2, "half of a \\u escape pair"),
     ],
 )

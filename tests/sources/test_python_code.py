@@ -30,9 +30,9 @@ def test_a_function_gives_cases_and_seeds(load):
     [
         ("return {}['text']", "c.py:2: c.py:load raised KeyError: “'text'”"),
         ("yield {'text': 'a', 'intent': 'b'}; raise SystemExit(0)", "c.py:2: c.py:load raised SystemExit"),
-        ("pass", "c.py: c.py:load returned None"),
+        ("pass", "c.py: c.py:load returned a NoneType"),
         ("return {'text': 'a', 'intent': 'b'}", "c.py: c.py:load returned a dict"),
-        ("return []", "c.py: c.py:load gives no utterances"),
+        ("return []", "c.py: the file holds no utterances"),
         ("return [{'text': 'a', 'intent': 'b'}, {'text': 'c'}]", "c.py, record 2: the case has no right answer"),
         ("return [{'text': object(), 'intent': 'b'}]", "c.py, record 1: the record holds a value that JSON cannot"),
     ],

@@ -44,6 +44,9 @@ ROWS = [["text", "intent"], *(list(case.values()) for case in CASES)]
             '{"text": "no", "intent": "chat", "band": null}',
             "",
         ),
+        ("c.jsonl", f"// ours\n{json.dumps(CASES[0])}\n  # near misses\n{json.dumps(CASES[1])}", ""),
+        ("c.json", "\n".join(map(json.dumps, CASES)), ""),
+        ("c.csv", "Exported,2024-01-02\n" + CLEAN, ""),
         ("c.json", '[{"text": "мой свет, пожалуйста", "intent": "act"}, {"text": "no", "intent": "chat"}]', ""),
         (
             "c.json",
@@ -83,19 +86,19 @@ def test_inline_cases_beside_sources(load):
         ("c.csv", CLEAN, "encoding: klingon", "c.csv", "no text encoding"),
         ("c.csv", "", "", "c.csv", "no utterances"),
         ("c.csv", "text,intent\n", "", "c.csv", "no utterances"),
-        ("c.csv", "a,b\nc,d", "", "c.csv:1", "`header:`"),
-        ("c.csv", "Cases\nutterence;intent\na;b", "", "c.csv:2", "Is “utterence” misspelt?"),
-        ("c.csv", "a,b\nc,d", "", "c.csv:1", "`columns: {text: NAME, intent: NAME}`"),
+        ("c.csv", "a,b\nc,d", "", "c.csv:2", "`header: [text, intent]`"),
+        ("c.csv", "Cases\nutterence;intent\na;b", "", "c.csv:3", "It has “utterence”: “a”, “intent”: “b”"),
+        ("c.csv", "a,b\nc,d", "", "c.csv:2", "`columns: {text: NAME, intent: NAME}`"),
         ("c.csv", "№,text,intent,Ask\n1,a,,yes", "", "c.csv:2", "These columns are ignored: “№”, “Ask”"),
         (
             "c.xlsx",
             {"Data": [["Said", "Goal"], ["a", "b"]], "Key": [["intent", "About"]], "Empty": []},
             "",
-            "c.xlsx",
-            "'Data' has “Said”, “Goal”, and none for `text` or `intent`; 'Key' has “intent”, “About”, and none for",
+            "c.xlsx:2",
+            "no column for `text` or `intent`",
         ),
-        ("c.csv", "text,class\na,b", "", "c.csv:1", "`columns: {intent: NAME}`"),
-        ("c.csv", "text,label,category\na,b,c", "", "c.csv:1", "could each be `intent`"),
+        ("c.csv", "text,class\na,b", "", "c.csv:2", "`columns: {intent: class}`"),
+        ("c.csv", "text,label,category\na,b,c", "", "c.csv:2", "could each be `intent`"),
         ("c.csv", "text,intent,text\na,b,c", "", "c.csv:1", "Rename one"),
         ("c.csv", "text,intent,domain\na,b,c", "columns: {band: domian}", "c.csv", "Did you mean"),
         ("c.csv", "text,intent\nhello, you,chat", "", "c.csv:2", "more cells"),
@@ -112,12 +115,16 @@ def test_inline_cases_beside_sources(load):
         ("c.xlsx", CLEAN, "", "c.xlsx", "not a readable .xlsx file"),
         ("c.xlsx", {"A": ROWS, "B": ROWS}, "", "c.xlsx", "Give the source a `sheet:`"),
         ("c.xlsx", {"Cases": ROWS}, "sheet: Case", "c.xlsx", "Did you mean 'Cases'?"),
-        ("c.xlsx", {"A": [*ROWS, ["=1+1", "a"]]}, "", "c.xlsx:4", "the formula in A4 has no result"),
+        ("c.xlsx", {"A": [*ROWS, ["=1+1", "a"]]}, "", "c.xlsx:4", "a formula with no result in A4"),
         ("c.jsonl", '{"text": "a", "intent": "b"}\n{"text": "a", "text": "b"}', "", "c.jsonl:2", "written twice"),
         ("c.jsonl", '{"text": "a", "intent": "b"}\n{"text": "a", "int', "", "c.jsonl:2", "not valid JSON"),
         ("c.jsonl", '{"text": "a", "intent": "b"}\n{"level": "info"}', "", "c.jsonl:2", "`text` is missing"),
         ("c.jsonl", '{"said": "a", "intent": "b"}', "", "c.jsonl:1", "`columns: {text: NAME}`"),
-        ("c.json", '{"text": "a"}\n{"text": "b"}', "", "c.json:2", "name it .jsonl"),
+        ("c.txt", "i am sad;sadness\nwhat a day;joy", "", "c.txt:1", "or else `format: text`"),
+        ("c.csv", "text,intent,band\na,b,#REF!", "", "c.csv:2", "`columns: {band: []}`"),
+        ("c.csv", "text,area,kind\na,b,#N/A", "columns: {intent: [area, kind]}", "c.csv:2", "spreadsheet error"),
+        ("c.csv", 'text,intent\n"a,x\nb,x\nc",x', "", "c.csv:2", "seems to hold several rows"),
+        ("c.csv", "said,goal\noven off,act\nis it off,query\nhi,chat", "label: a", "c.csv:2", "no column for `text`"),
         ("c.json", '{"train": [{}], "test": [{}]}', "", "c.json:1", "`field:`"),
         ("c.yaml", "a: [{prompt: a, tool: b}]\nb: [{text: c, intent: d}]", "", "c.yaml:1", "`field:`"),
         ("c.yml", "nlu:\n- intent: a\n  examples: |\n    - b\n    c", "", "c.yml:5", "must start with '- '"),
@@ -128,6 +135,21 @@ def test_the_cause_is_named(refusal, name, content, options, start, words):
     message = refusal(f"cases: {{from: {name}, {options}}}", {name: content})
     assert message.startswith(f"{start}: ")
     assert words in message
+
+
+def test_a_file_of_no_known_shape_is_shown_with_the_ways_to_read_it(refusal):
+    message = refusal("cases: c.jsonl", {"c.jsonl": '{"said": "hi", "goal": {"name": "greet"}, "api_key": "hunter22"}'})
+    assert "It has “said”: “hi”, “goal”: “{'name': 'greet'}”, “api_key”" in message
+    assert all(way in message for way in ("`columns:", "`select:`", "Python function"))
+    assert "hunter22" not in message
+
+
+def test_a_sealed_suite_shows_no_record(refusal):
+    assert "private" not in refusal("sealed: true\ncases: c.csv", {"c.csv": "private one,a\nprivate two,b"})
+
+
+def test_an_empty_text_in_quotes_is_a_text(read):
+    assert read("c.jsonl", '{"text": "", "intent": "act"}') == [{"text": "", "intent": "act"}]
 
 
 def test_a_list_for_each_column_is_not_taken_for_labels(read, refusal):
@@ -146,10 +168,14 @@ OSLO = {"text": "a bus to Oslo", "intent": "book"}
 @pytest.mark.parametrize(
     ("name", "content", "message"),
     [
-        ("c.csv", "text,intent\na,#Н/Д", "c.csv:2: the `intent` cell holds the spreadsheet error #Н/Д"),
-        ("c.xlsx", {"S": [["text", "intent"], ["a", "#N/A"]]}, "c.xlsx:2: the `intent` cell holds the spreadsheet"),
+        ("c.csv", "text,intent\na,#Н/Д", "c.csv:2: cannot read the `intent` cell: it holds the spreadsheet error"),
+        ("c.xlsx", {"S": [["text", "intent"], ["a", "#N/A"]]}, "c.xlsx:2: cannot read the `intent` cell"),
         ("c.txt", "__label__a b\nc", "c.txt:2: the line has no `__label__NAME`"),
-        ("c.yaml", "- {text: a, intent: b, slots: [{entity: c, start: 0, end: 9}]}", "c.yaml:1: in `slots`, an entity"),
+        (
+            "c.yaml",
+            "- {text: a, intent: b, slots: [{entity: c, start: 0, end: 9}]}",
+            "c.yaml:1: cannot read the record",
+        ),
         ("c.yaml", "- {text: a, intent: b, history: [[hi, hello]]}", "c.yaml:1: in `history`, a turn is no [role"),
         ("c.yml", "nlu:\n- lookup: city\n  examples: |\n    - Oslo", "c.yml: the file holds no utterances"),
     ],

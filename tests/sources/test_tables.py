@@ -66,6 +66,7 @@ def test_history_as_pairs(read):
         ('"hi" she said\tx\nb\tx', ['"hi" she said', "b"]),
         ('"a\tx\nb\tx\nc 5"\tx', ['"a', "b", 'c 5"']),
         ('"a\tx\n"b ""c"""\tx', ['"a', 'b "c"']),
+        ('"a\n\tb"\tx', ["a\n\tb"]),
         ('"a\nb"\tx\n"c\td"\tx', ["a\nb", "c\td"]),
     ],
 )

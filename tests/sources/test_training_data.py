@@ -14,13 +14,15 @@ nlu:
     - pay [Bob](PERSON) or [Ann](PERSON) [sic]
 
     - from [NYC]{"entity": "city", "role": "from", "value": "New York"} by [car](mode:auto)
+    - [tea]{"entity": "drink", "group": "1"} and [milk]{"entity": "drink", "group": "2"}
     - [Oslo][{"entity": "city"}, {"entity": "place"}]
 """
     suite = load("cases: nlu.yml", {"nlu.yml": nlu})
     assert [(case.text, case.slots, suite.places[case.id].line) for case in suite.cases.values()] == [
         ("pay Bob or Ann [sic]", {"PERSON": ["Bob", "Ann"]}, 8),
         ("from NYC by car", {"city.from": "New York", "mode": "auto"}, 10),
-        ("Oslo", {"city": "Oslo", "place": "Oslo"}, 11),
+        ("tea and milk", {"drink.1": "tea", "drink.2": "milk"}, 11),
+        ("Oslo", {"city": "Oslo", "place": "Oslo"}, 12),
     ]
 
 
@@ -65,8 +67,8 @@ def test_labels_in_a_second_file(load, read, refusal):
     load(CASE, {"label": "book\n", "y.txt": "book", "short": "", "late": "\nbook"})
     for name, options in [("seq.in", ""), ("seq.in", "format: text"), ("x.txt", "label_file: y.txt")]:
         assert read(name, "a bus to Oslo\n", options) == [OSLO]
-    assert refusal("cases: {from: x.txt, label_file: short}").startswith("short: the file has 0 labels for the 1 text")
-    assert refusal("cases: {from: x.txt, label_file: late}").startswith("x.txt:1: the next label is at late:2")
+    for labels in ("short", "late"):
+        assert refusal(f"cases: {{from: x.txt, label_file: {labels}}}").startswith("x.txt:1: the line has a text or a")
 
 
 def test_a_rasa_folder(load):

@@ -46,6 +46,11 @@ FIRST_TURNS = {
         user([{"type": "tool_result", "tool_use_id": "1", "content": "x" * 200_000}]),
     ],
     "gemini": [gemini("user", text="fan to 3"), GEMINI_CALL, GEMINI_RESULT],
+    "webmcp": [
+        {"role": "user", "type": "message", "content": "fan to 3"},
+        {"role": "model", "type": "functioncall", "name": "fan", "arguments": {"level": 3}},
+        {"role": "user", "type": "functionresponse", "name": "fan", "response": {"result": "ok"}},
+    ],
     "langchain": [
         {"type": "human", "data": {"content": "fan to 3"}},
         {"type": "ai", "data": {"content": "", "tool_calls": [{"name": "fan", "args": {"level": 3}, "id": "1"}]}},
@@ -69,6 +74,7 @@ def test_where_a_file_may_keep_its_messages(read):
     for document in (messages, [messages], {"messages": messages}, {"runs": [{"conversation": messages}]}):
         assert read("c.json", json.dumps(document)) == [FAN]
     assert read("c.tsv", f"time\tmessages\n9:00\t{json.dumps(messages)}") == [FAN]
+    assert read("c.json", json.dumps([{"input": json.dumps(messages)}]), "columns: {text: input}") == [FAN]
     assert read("c.json", json.dumps([{"log": messages}]), "columns: {text: log}") == [FAN]
 
 
@@ -113,15 +119,59 @@ def test_a_call_after_a_tools_result_is_not_expected(load, read):
     assert load("cases: c.jsonl").notes == []
 
 
-def test_replies_that_are_labels(load, read):
+def test_replies_that_may_be_labels(refusal, read):
     content = jsonl([user("hi"), says("greet")])
-    [note] = load("cases: c.jsonl", {"c.jsonl": content}).notes
-    assert read("c.jsonl", content, note.split("`")[1]) == [{"text": "hi", "intent": "greet"}]
+    as_labels, as_talk = refusal("cases: c.jsonl", {"c.jsonl": content}).split("`")[1::2]
+    assert read("c.jsonl", content, as_labels) == [{"text": "hi", "intent": "greet"}]
+    assert read("c.jsonl", content, as_talk) == [{"text": "hi", "calls": []}]
 
 
-def test_an_unknown_role_is_refused(refusal):
-    content = jsonl([user("hi"), {"role": "customer", "content": "hello"}])
-    assert refusal("cases: c.jsonl", {"c.jsonl": content}).startswith("c.jsonl:1: cannot read a message with the role")
+def test_one_file_of_a_glob_may_have_no_call(load):
+    files = {"in/a.jsonl": jsonl([user("hi"), says("Hello.")]), "in/b.jsonl": jsonl(FIRST_TURNS["chat"])}
+    assert [len(case.calls) for case in load("cases: in/*.jsonl", files).cases.values()] == [0, 1]
+
+
+def test_a_reply_with_no_weight_is_not_expected(load):
+    messages = [user("is it on?"), calls() | {"weight": 0}, RESULT, user("no!"), says("Sorry.") | {"weight": 1}]
+    suite = load("cases: c.jsonl", {"c.jsonl": jsonl(messages)})
+    assert [(case.text, case.calls) for case in suite.cases.values()] == [("no!", ())]
+    assert "its weight is 0" in suite.notes[0]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        user([{"type": "tool_result", "tool_use_id": "1", "content": "ok"}, {"type": "text", "text": "thanks"}]),
+        user([{"toolResult": {"toolUseId": "1"}}, {"text": "thanks"}]),
+        {"role": "user", "parts": [{"type": "tool_call_response", "id": "1"}, {"type": "text", "content": "thanks"}]},
+        {"role": "user", "parts": [{"functionResponse": {"name": "fan"}}, {"text": "thanks"}]},
+    ],
+)
+def test_a_text_beside_a_result_is_a_message_of_the_user(read, message):
+    content = jsonl([user("fan to 3"), calls(), message, says("Any time.")])
+    assert read("c.jsonl", content) == [FAN, THANKS | {"history": THANKS["history"][:1]}]
+
+
+def test_a_message_with_no_text_is_in_no_history(read):
+    messages = [user(""), user([{"type": "image_url"}]), user("fan to 3"), calls()]
+    assert read("c.jsonl", jsonl(messages)) == [FAN]
+
+
+@pytest.mark.parametrize(
+    "message",
+    [
+        {"role": "customer", "content": "hello"},
+        {"role": "user", "said": "hello"},
+        {"role": "user", "type": "observation", "content": "4 trains"},
+        {"role": "user", "content": "what is this?", "images": ["a.png"]},
+        {"role": "assistant", "content": "On it.", "toolInvocations": [{"toolName": "fan"}]},
+        {"role": "assistant", "content": "On it.", "tool": "fan"},
+        {"speaker": "bot", "text": "hello", "name": "a"},
+    ],
+)
+def test_a_message_that_is_not_known_whole_is_refused(refusal, message):
+    content = jsonl([*FIRST_TURNS["chat"], message])
+    assert refusal("cases: c.jsonl", {"c.jsonl": content}).startswith("c.jsonl:1: cannot read a message")
 
 
 @pytest.mark.parametrize(
@@ -203,7 +253,10 @@ def test_messages_in_an_event(read):
         (span(2, ASKED, DONE, trace="t2", status={"code": 2}), "the request failed"),
         (span(2, ASKED, DONE | {"finish_reason": "length"}, trace="t2"), "truncated"),
         (span(2, ASKED, DONE, trace="t2", encode=lambda value: json.dumps(value)[:20]), "not valid JSON"),
-        ({"attributes": [{"key": "gen_ai.operation.name", "value": wrapped("chat")}]}, "have no gen_ai.input.messages"),
+        (
+            {"attributes": [{"key": "gen_ai.operation.name", "value": wrapped("chat")}]},
+            "no message of the user in gen_ai",
+        ),
     ],
 )
 def test_a_span_that_gives_no_case_is_counted(load, other, words):

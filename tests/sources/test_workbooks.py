@@ -53,5 +53,5 @@ def test_a_hidden_sheet_is_read_only_if_it_is_named(read, refusal):
 
     assert read("c.xlsx", workbook([["text", "intent"], ["new", "a"]])) == [{"text": "new", "intent": "a"}]
     assert "no column for `text`" in refusal("cases: c.xlsx", {"c.xlsx": workbook([["Said", "Goal"], ["new", "a"]])})
-    assert "no visible sheet has any rows" in refusal("cases: c.xlsx", {"c.xlsx": workbook([])})
+    assert "no rows in a visible sheet" in refusal("cases: c.xlsx", {"c.xlsx": workbook([])})
     assert read("c.xlsx", workbook([]), "sheet: Old") == [{"text": "old", "intent": "a"}]
