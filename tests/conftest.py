@@ -41,7 +41,7 @@ def at_a_desk():
 
 @pytest.fixture(scope="session")
 def public_data():
-    """The folder of public data sets; see docs/architecture.md."""
+    """The folder of public data sets; see CONTRIBUTING.md."""
     folder = os.environ.get("ROUTECONTRACT_DATA")
     if not folder:
         pytest.skip("set ROUTECONTRACT_DATA to the folder of public data sets")

@@ -25,7 +25,7 @@ from pytest_routecontract.sources.files import FORMATS, Format, Source
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "fixtures/README.md", *sorted(DOCS.rglob("*.md"))]
+PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", ROOT / "fixtures/README.md", *sorted(DOCS.rglob("*.md"))]
 PARSERS = {
     "python": ast.parse,
     "yaml": yaml.safe_load,
@@ -60,7 +60,7 @@ def test_whole_files_run(page, pytester):
     assert pytester.runpytest("--route-update").ret == 0
     result = pytester.runpytest("--route-strict")
     assert result.ret == 0
-    assert result.parseoutcomes().get("xfailed", 0) == (page.name == "README.md")
+    assert result.parseoutcomes().get("xfailed", 0) == 0
 
 
 @by_name([page for page in PAGES if any(has(page, language) for language in PARSERS)])
@@ -76,9 +76,6 @@ def test_fragments_of_suites_have_valid_keys():
         RoutingSpec.model_validate(keys)
 
 
-def test_the_readme_shows_output_that_the_guide_gets():
-    [output] = [block for language, block in blocks(ROOT / "README.md") if not language]
-    assert ("", output) in blocks(DOCS / "guide/first-hour.md")
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="install actionlint, on PATH, to lint the workflows")

@@ -15,6 +15,11 @@ WITH_A_MODEL = ["agent.md", "noise.md"]
 BLOCK = re.compile(r"(?:`(\S+)`:\n\n)?^```(\w*)\n(.*?)^```$", re.MULTILINE | re.DOTALL)
 
 
+def untimed(text):
+    """A latency differs from run to run, and moves the columns beside it."""
+    return [re.sub(r"[\d.]+( / [\d.]+)+ [µm]?s", "TIME", " ".join(line.split())) for line in text.splitlines()]
+
+
 class Reader:
     """Does what the pages say, in a folder of their own."""
 
@@ -40,8 +45,8 @@ class Reader:
             if language == "sh":
                 output = "".join(map(self.run, block.splitlines()))
             elif not language:
-                printed = iter(output.splitlines())
-                assert all(line in printed for line in block.splitlines()), f"{page} shows:\n{block}\n{output}"
+                printed = iter(untimed(output))
+                assert all(line in printed for line in untimed(block)), f"{page} shows:\n{block}\n{output}"
             elif first_line or language in ("csv", "json"):
                 path = self.folder / (first_line[1] if first_line else name)
                 path.parent.mkdir(parents=True, exist_ok=True)
@@ -51,6 +56,10 @@ class Reader:
 def test_every_page_with_commands_is_followed():
     pages = {page.name for page in GUIDE.glob("*.md") if "```sh\n" in page.read_text("utf-8")}
     assert pages == {*OFFLINE, *WITH_A_MODEL}
+
+
+def test_the_readme_works_as_it_says(tmp_path):
+    Reader(tmp_path).follow("../../README.md")
 
 
 def test_the_offline_pages_work_as_they_say(tmp_path):
