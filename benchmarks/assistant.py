@@ -3,6 +3,7 @@
     python benchmarks/assistant.py
 
 Each row of data/assistant*.tsv has a style, the check that its text must fail (or none), and the text.
+The set `near` is about forms of address, placeholders and vague amounts, so its rows may have a case's quantity too.
 The exit status is 1 if a target is missed.
 """
 
@@ -28,7 +29,7 @@ def parts():
     rows = read("assistant.tsv")
     for name, remainder in (("tuning", 0), ("control", 1)):
         yield name, [row for row in rows if zlib.crc32(row["text"].encode()) % 2 == remainder]
-    for name in ("hard", "fresh", "varied", "chatty", "last"):
+    for name in ("hard", "fresh", "varied", "chatty", "last", "near"):
         yield name, read(f"assistant-{name}.tsv")
 
 
@@ -37,7 +38,8 @@ def mistakes(rows, subjectless):
     flagged, missed = [], []
     for row in rows:
         style = {key: row[key] for key in ("speaker", "addressee", "address")}
-        failed = [failure.check for failure in check_phrase(row["text"], subjectless=subjectless, **style)]
+        failures = check_phrase(row["text"], subjectless=subjectless, quantities=row.get("quantity") or None, **style)
+        failed = [failure.check for failure in failures]
         if row["fails"] and row["fails"] not in failed:
             missed.append(f"passes {row['fails']}: {row['text']}")
         elif failed and not row["fails"]:

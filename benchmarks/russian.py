@@ -30,6 +30,7 @@ ADDRESS = {
 TARGETS = [("gender, pooled", GENDER, 0.96, 0.92), ("address, pooled", ADDRESS, 0.98, 0.97)]
 # The treebanks do not label these mistakes, and their sentences have few.
 RARE_CHECKS, MOST_FLAGGED = ("agreement", "repetition"), 0.01
+FORM_OF_ADDRESS = "form of address"
 SENTENCES_A_SECOND = 2000
 EVERY_CHECK = {
     "language": "ru",
@@ -74,7 +75,20 @@ def failures_of(name, text, keys):
 
 def verdicts(rows, name, keys, flag):
     """Each sentence with the check's failures, and whether it should have any."""
-    return [(row, failures_of(name, row["text"], keys), row[flag]) for row in rows]
+    return [(row, predicates_only(failures_of(name, row["text"], keys)), row[flag]) for row in rows]
+
+
+def predicates_only(failures):
+    """The flags come from predicates, and say nothing of a form of address such as «милая». Those are counted apart."""
+    return [failure for failure in failures if FORM_OF_ADDRESS not in failure.reason]
+
+
+def forms_of_address(rows):
+    for row in rows:
+        for addressee in ("masculine", "feminine"):
+            for failure in check_phrase(row["text"], addressee=addressee):
+                if FORM_OF_ADDRESS in failure.reason:
+                    yield f"«{failure.word}» in: {row['text']}"
 
 
 def report(label, results):
@@ -122,6 +136,10 @@ def main():
         met &= len(flagged) <= MOST_FLAGGED * len(rows)
         if options.misses:
             print(*flagged, sep="\n")
+    forms = list(forms_of_address(rows))
+    print(f"{'forms of address':<22} flags {len(forms)} of {len(rows):,}")
+    if options.misses:
+        print(*forms, sep="\n")
     return 0 if met else 1
 
 

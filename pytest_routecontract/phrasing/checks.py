@@ -13,6 +13,7 @@ from ..core.checks import Check, Failure
 from ..core.errors import suggest
 from ..core.folding import trigrams
 from .numbers import UNITS
+from .placeholder import placeholder
 from .quantities import quantity
 from .russian.address import address, person
 from .russian.agreement import agreement
@@ -42,7 +43,7 @@ def checks(style: Style) -> list[Check]:
         return quantity(_text(phrase.text), case.quantities, style.language)
 
     return [
-        on_text("placeholder", _placeholder, on=True),
+        on_text("placeholder", placeholder, on=True),
         on_text("russian", _russian, style, on=style.language == "ru"),
         on_text("script", _script, style, on=not style.may_be_russian),
         Check("mood", lambda case, phrase: _mood(phrase.mood, style.moods), lambda case: style.moods),
@@ -109,34 +110,9 @@ def is_fallback(phrase: Phrase, style: Style) -> bool:
 # The text as a whole
 
 
-_LEFTOVERS = {
-    "is raw JSON": re.compile(r"""[{\[]\s*["'][^"'\n]*["']\s*[:,\]]|"[A-Za-z_]+"\s*:\s*["\[{\d]"""),
-    "is an unfilled template": re.compile(
-        r"\$?\{{1,3}[^{}]{0,80}\}{1,3}|\[(?:[^\W\d][\w ]{0,40}|\.\.\.|…)\]"
-        r"|\$[A-Za-z_]\w+|%\(\w+\)[sd]|(?<!\d)%[sd]\b|_{3,}"
-    ),
-    "is markup or an unfilled template": re.compile(r"```|</?\|?(?:[^\W\d][^<>\n]{0,40}|\.\.\.|…)>"),
-    "is a program's empty value": re.compile(r"\b(?:undefined|NaN)\b|\A(?:null|None|nil)\Z"),
-}
-_MAY_BE_LEFTOVER = re.compile(r"""[{\[<$%_`A-Za-z]""")
 _NEAR_COPY = 0.6
 _CONTAINED = 0.85
 _LONGEST_LOOP = 40  # words, or letters where there are no spaces
-
-
-def _placeholder(text: Text) -> Iterator[Failure]:
-    written = text.written.strip()
-    if not written:
-        yield Failure("placeholder", "the text is empty")
-        return
-    if _MAY_BE_LEFTOVER.search(written):
-        for why, pattern in _LEFTOVERS.items():
-            found = pattern.search(written)
-            if found:
-                yield Failure("placeholder", f"«{found[0]}» {why}", found[0])
-                return
-    if not any(map(str.isalpha, text.bare)):
-        yield Failure("placeholder", f"«{written}» has no words", written)
 
 
 def _mood(given: str | None, moods: Sequence[str]) -> Iterator[Failure]:

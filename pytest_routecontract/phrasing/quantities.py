@@ -201,6 +201,15 @@ _HEDGES = {
     r"(?<!не )(?:больше|более|дольше|свыше)(?: чем)?|не (?:меньше|менее)|more than|over|at least": (1.0, 2.0),
     r"(?<!не )(?:меньше|менее)(?: чем)?|не (?:больше|более)|less than|under": (0.5, 1.0),
 }
+# For each vague amount, the least and the most that it may mean.
+_VAGUE = {
+    r"пар(?:[аыеу]|ой|очк\w+)(?:-тройк\w+)?|couple": (1, 5),
+    r"нескольк(?:о|их|им|ими)|считан+ы[ех]|few|several": (1, 15),
+    r"много|немало|уже котор(?:ый|ую|ые)|десят(?:ок|к[аи]|ков)|many|dozens": (2, 100),
+}
+_SUGGESTS = re.compile(r"\b(?:бы|давай\w*|еще|кажд\w+|хват\w+|достаточно|хотя|хоть|every|take|off)\b")
+_REPORTS = re.compile(r"\b(?:уже|через|назад|ago|been|left)\b")
+_PAUSE = re.compile("[,.!?;:—]")
 _ROUNDING = 0.025  # also covers 30 days as a month, and 1,024 MB as a gigabyte
 _FIRST_YEAR = 1000
 _FROST = re.compile(r"мороз|ниже нуля|frost|below")
@@ -249,6 +258,35 @@ def _by_units(text: Text, given: dict[str, Quantity]) -> Iterator[Failure]:
             if _contradicts(text, said, fact, told=any(_agrees(text, other, fact) for other in right)):
                 yield _contradiction(text, said.start, said.end, written)
                 break
+    untold = {written: fact for written, fact in given.items() if not any(_agrees(text, said, fact) for said in right)}
+    for said in _vague_quantities(text.folded):
+        if any(said.unit == fact.unit or _agrees(text, said, fact) for fact in given.values()):
+            continue
+        contradicted = [written for written, fact in untold.items() if _vaguely_contradicts(text, said, fact)]
+        if contradicted:
+            yield _contradiction(text, said.start, said.end, contradicted[0])
+
+
+def _vague_quantities(plain: str) -> Iterator[Quantity]:
+    for words, (least, most) in _VAGUE.items():
+        for match in re.finditer(rf"\b(?:{words}) (?:\w+[ыи]х |of )?(\w+)", plain):
+            if match[1] in UNITS:
+                yield Quantity(least, UNITS[match[1]], most, *match.span())
+
+
+def _vaguely_contradicts(text: Text, said: Quantity, fact: Quantity) -> bool:
+    """Most vague amounts belong to advice or a promise: «Пара минут отдыха поможет», «Напомню через пару часов»."""
+    if _measure(said) != _measure(fact) or _is_advice(text, said):
+        return False
+    *earlier, opening = _PAUSE.split(_before(text, said))
+    clause = Text(opening + _PAUSE.split(text.folded[said.start :])[0])
+    # After another clause, the future is what will come of it: «Полей цветы, иначе через пару недель засохнут».
+    promise = "futr" if earlier else "1per|2per futr"
+    if _SUGGESTS.search(clause.bare) or any(word.mostly(promise) for word in clause.words):
+        return False
+    # Advice is made to sound small, so a smaller amount counts only in a report of what has been or is due.
+    is_larger = said.amount * said.unit.size > fact.up_to * fact.unit.size
+    return is_larger or bool(_REPORTS.search(clause.bare)) or any(word.mostly("past") for word in clause.words)
 
 
 def _before(text: Text, said: Quantity) -> str:
@@ -305,7 +343,7 @@ def _contradicts(text: Text, said: Quantity, fact: Quantity, *, told: bool) -> b
 
 def _is_advice(text: Text, said: Quantity) -> bool:
     """«Отдохни пять минут» and «перерыв на пять минут» do not say how long he has worked."""
-    before = Text(re.split("[,.!?;:—]", _before(text, said))[-1])
+    before = Text(_PAUSE.split(_before(text, said))[-1])
     clause = [word for word in before.words if is_cyrillic(word.plain) and word.plain not in _WHOLE]
     if not clause or re.search(r"\b(?:через|уже|то есть)\b", before.plain):
         return False

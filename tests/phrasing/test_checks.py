@@ -63,37 +63,6 @@ def test_a_small_models_real_replies_fail(reply, failed):
 
 
 @pytest.mark.parametrize(
-    ("text", "word"),
-    [
-        ("", None),
-        (" \n", None),
-        ("...", "..."),
-        ("…", "…"),
-        ("👍", "👍"),
-        ("Привет, {name}!", "{name}"),
-        ("Привет, {{ имя }}!", "{{ имя }}"),
-        ("Привет, [имя]!", "[имя]"),
-        ("Привет, $name!", "$name"),
-        ("Прошло %d часов", "%d"),
-        ("<текст напоминания>", "<текст напоминания>"),
-        ("<think>Он не пил", "<think>"),
-        ('{"response": "Пора', '{"response":'),
-        ("```\nПора\n```", "```"),
-        ("null", "null"),
-    ],
-)
-def test_a_placeholder_fails_with_no_key_set(text, word):
-    assert [(failure.check, failure.word) for failure in check_phrase(text)] == [("placeholder", word)]
-
-
-@pytest.mark.parametrize(
-    "text", ["Пора… отдохнуть...", "Заряд <5%, а надо >20%.", "С тебя $5 :)", 'Фильм "Брат": 2 часа']
-)
-def test_ordinary_punctuation_is_no_placeholder(text):
-    assert check_phrase(text) == []
-
-
-@pytest.mark.parametrize(
     ("text", "strays"),
     [
         ("Уже 11:30, +20 °C, 5 м² ℹ️ 💧", []),

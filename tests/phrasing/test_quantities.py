@@ -42,7 +42,7 @@ def test_a_quantity_is_read(text, amount, unit):
 
 
 @pytest.mark.parametrize(
-    "text", ["", "3", "hours", "soon", "3 parsecs", "3 hours ago", "1/0 h", "25:00", "7:60", "в семь"]
+    "text", ["", "3", "hours", "soon", "3 parsecs", "3 hours ago", "1/0 h", "25:00", "7:60", "в семь", "пару часов"]
 )
 def test_what_is_no_quantity_is_refused_with_a_remedy(text):
     with pytest.raises(ValueError, match=r"is not a quantity\. Write a number and a unit"):
@@ -168,3 +168,39 @@ def test_a_whole_unit_is_one_of_it():
     assert words("Ты не поливал цветы целый месяц.", "30 days") == []
     assert words("Ты целый день не пил.", "11 hours") == []
     assert words("Впереди целая неделя, отдохни целый час.", "3 days") == []
+
+
+@pytest.mark.parametrize(
+    "line",
+    [
+        *("Гараж открыт уже *пару недель*.", "Гараж открыт *несколько дней*.", "Прошла *пара суток*."),
+        *("Ты не пил *пару минут*.", "Встреча через *несколько секунд*.", "До встречи *пара-тройка месяцев*."),
+        *("Свет горит *много долгих лет*.", "Гараж открыт *уже которую неделю*.", "Остались *считанные минуты*."),
+        *("The garage has been open for a *couple of weeks*.", "It opened a *few minutes* ago."),
+    ],
+)
+def test_a_vague_amount_in_the_wrong_unit_is_quoted(line):
+    assert words(line.replace("*", ""), "2 hours") == [line.split("*")[1]]
+
+
+@pytest.mark.parametrize(
+    ("text", "quantity"),
+    [
+        ("Гараж открыт уже пару часов.", "2 hours"),
+        ("Гараж открыт уже пару часов.", "100 min"),
+        ("Встреча через пару минут.", "10 min"),
+        ("Цветы стоят сухие несколько дней.", "1 week"),
+        ("Ты работаешь два часа, а пару дней назад обещал отдыхать.", "2 hours"),
+        ("Отдохни пару минут.", "2 hours"),
+        ("Пара минут разминки не помешает.", "2 hours"),
+        ("Не помешала бы пара минут отдыха.", "2 hours"),
+        ("Есть пара минут?", "2 hours"),
+        ("Полей цветы, иначе через пару недель они засохнут.", "4 days"),
+        ("Напомню через пару минут.", "2 hours"),
+        ("Ещё пара часов, и заболит спина.", "20 min"),
+        ("Выпей пару стаканов, сделай несколько шагов.", "2 hours"),
+        ("Take a few minutes to stretch.", "2 hours"),
+    ],
+)
+def test_a_vague_amount_that_fits_or_tells_of_something_else_passes(text, quantity):
+    assert words(text, quantity) == []

@@ -38,6 +38,7 @@ from .predicates import (
     predicates,
 )
 from .subjectless import Dropped, is_apology, whose
+from .vocatives import vocatives
 
 # The pronoun whose predicates each check reads, and the gender that they must have.
 _CHECKS = {
@@ -52,13 +53,16 @@ _GENDERS = {"femn": "feminine", "masc": "masculine"}
 
 def gender(text: Text, check: str, subjectless: str | None) -> Iterator[Failure]:
     pronoun, wanted = _CHECKS[check]
+    other = "masc" if wanted == "femn" else "femn"
+    wrong = {}
+    if pronoun == LISTENER:
+        wrong = dict.fromkeys(vocatives(text, other), f"a {_GENDERS[other]} form of address")
     for said in personal_predicates(text, subjectless):
-        word, found = said.predicate.word, said.predicate.gender
-        if said.person == pronoun and found not in (wanted, "plur"):
-            reason = (
-                f"«{word.written}» is {_GENDERS[found]} and said of «{pronoun}», "
-                f"but the {_ROLES[pronoun]} is {_GENDERS[wanted]}"
-            )
+        if said.person == pronoun and said.predicate.gender == other:
+            wrong[said.predicate.word] = f"{_GENDERS[other]} and said of «{pronoun}»"
+    for word in text.words:
+        if word in wrong:
+            reason = f"«{word.written}» is {wrong[word]}, but the {_ROLES[pronoun]} is {_GENDERS[wanted]}"
             yield Failure(check, reason, word.written)
 
 
@@ -97,7 +101,7 @@ class _Parsed(NamedTuple):
 
 @lru_cache(maxsize=1)  # the checks of gender and address read the same text
 def personal_predicates(text: Text, subjectless: str | None) -> list[Said]:
-    return sorted(_Reader(text, _DEFAULTS[subjectless]).read(), key=lambda said: said.predicate.word.start)
+    return list(_Reader(text, _DEFAULTS[subjectless]).read())
 
 
 class _Reader:
