@@ -5,13 +5,11 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ..core.numerals import HOURS_GONE
-from .numbers import UNITS, Number, read_number, skip
+from .numbers import UNITS, Number, read_number, skip, tokenize
 from .words import readings
 
 _DAY = 24 * 60
 _HALF_A_DAY = 12 * 60
-_PADDING = [""] * 6
-"""It lets every rule look a few words to either side."""
 _TOKEN = re.compile(r"\d+(?:[:.,]\d+)*(?:-[а-я]{1,2}\b)?|[ap]\.m\b\.?|o['’]clock|пол(?=\w+(?:ого|его)\b)|[^\W\d_]+|\S")
 _DIGITS = re.compile(r"([01]?\d|2[0-4])[:.]([0-5]\d)(?::[0-5]\d)?")
 _NAMED = {
@@ -40,26 +38,15 @@ class TimeOfDay(NamedTuple):
     """«На семь часов» may be a span of time instead."""
 
 
-def parse_time(plain: str) -> TimeOfDay | None:
-    """A case's time, which must say which half of the day it is in."""
-    found = next(find_times(plain, twelve_hour=False), None)
-    if found and (found.start, found.end) == (0, len(plain)) and len(found.minutes) == 1:
-        return found
-    return None
-
-
 def find_times(plain: str, *, twelve_hour: bool) -> Iterator[TimeOfDay]:
     """Each time in a text that is in lower case, with е for ё. With `twelve_hour`, 7:00 may be in the evening."""
-    tokens = list(_TOKEN.finditer(plain))
-    words = [token[0] for token in tokens] + _PADDING
-    index = 0
-    while index < len(tokens):
-        found = _read(words, index, twelve_hour)
-        if found is None:
-            index += 1
-            continue
-        yield found._replace(start=tokens[index].start(), end=tokens[found.end - 1].end())
-        index = found.end
+    words, spans = tokenize(_TOKEN, plain)
+    end = 0
+    for index, (start, _) in enumerate(spans):
+        found = _read(words, index, twelve_hour) if index >= end else None
+        if found:
+            end = found.end
+            yield found._replace(start=start, end=spans[end - 1][1])
 
 
 def _read(words: Sequence[str], start: int, twelve_hour: bool) -> TimeOfDay | None:
@@ -76,7 +63,7 @@ def _read(words: Sequence[str], start: int, twelve_hour: bool) -> TimeOfDay | No
         minutes = Number(int(digits[1]) * 60 + int(digits[2]), start + 1)
         return _with_part_of_day(minutes, words, start, either_half=twelve_hour and word[0] != "0")
 
-    relative = _before_the_hour(words, start) or _past_the_hour(words, start)
+    relative = _from_the_hour(words, start)
     if relative:
         return _with_part_of_day(relative, words, start, either_half=True)
     return _hour_first(words, start)
@@ -113,38 +100,30 @@ def _hour_first(words: Sequence[str], start: int) -> TimeOfDay | None:
     return time._replace(sure=not may_be_span and not is_frequency)
 
 
-def _before_the_hour(words: Sequence[str], start: int) -> Number | None:
-    """«Без десяти восемь», "a quarter to eight", in minutes since midnight."""
-    is_russian = words[start] == "без"
+def _from_the_hour(words: Sequence[str], start: int) -> Number | None:
+    """«Без десяти восемь», «полвосьмого», "a quarter to eight", "half past seven", in minutes since midnight."""
     first = skip(words, start, ("без",))
-    # In «без двадцати восемь», the two numerals are not one number.
-    for length in (2, 1):
-        minutes = _minutes([*words[first : first + length], *_PADDING], 0)
-        if minutes is None or minutes.end < length:
-            continue
-        end = skip(words, first + length, _MINUTES)
-        if words[end] == "to" and minutes.value % 5 == 0 and words[start - 1] != "from":
-            end += 1
-        elif not is_russian:
-            continue
-        hour = _hour(words, end)
-        if hour and words[hour.end] not in _OTHER_UNITS:
-            return Number((hour.value * 60 - minutes.value) % _DAY, hour.end)
-    return None
-
-
-def _past_the_hour(words: Sequence[str], start: int) -> Number | None:
-    """«Полвосьмого», «десять минут восьмого», "half past seven", in minutes since midnight."""
-    minutes = _minutes(words, start)
+    minutes = _minutes(words, first)
     if minutes is None:
         return None
     end = skip(words, minutes.end, (*_MINUTES, "-"))
     if words[end] in HOURS_GONE and (end > minutes.end or words[start].startswith(("пол", "четверт"))):
         return Number(HOURS_GONE[words[end]] * 60 + minutes.value, end + 1)
+    hour = _hour(words, skip(words, end, ("to", "past")))
+    if (
+        hour is None
+        and words[start : end - 1] == ["без", "двадцати"]
+        and minutes.value > 20
+        and words[end] not in _OTHER_UNITS
+    ):
+        # In «без двадцати восемь», the two numerals are not one number.
+        return Number(minutes.value % 10 * 60 - 20, end)
+    if hour is None or words[hour.end] in _OTHER_UNITS:
+        return None
     if words[end] == "past":
-        hour = _hour(words, end + 1)
-        if hour:
-            return Number(hour.value * 60 + minutes.value, hour.end)
+        return Number(hour.value * 60 + minutes.value, hour.end)
+    if first > start or (words[end] == "to" and minutes.value % 5 == 0 and words[start - 1] != "from"):
+        return Number((hour.value * 60 - minutes.value) % _DAY, hour.end)
     return None
 
 

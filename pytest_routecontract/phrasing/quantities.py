@@ -7,20 +7,27 @@ from typing import NamedTuple
 
 from ..core.checks import Failure
 from ..core.numerals import NUMERALS
-from .clock import TimeOfDay, find_times, parse_time
-from .numbers import DIGITS, UNITS, Unit, add_half, read_number, skip
+from .clock import TimeOfDay, find_times
+from .numbers import DIGITS, UNITS, Unit, add_half, read_number, skip, tokenize
 from .words import Text, is_cyrillic
 
-_TOKEN = re.compile(rf"\d+:\d+|{DIGITS}|°[cс]?|[^\W\d_]+|\S")
-# The units that make one word with a number: полчаса, трехчасовой. «Полудня» is noon.
-_FUSED = re.compile("(?:час|минут|секунд|дн|сут|недел|месяц|год|литр|кило|стакан)(?<!полудн)")
-_RANGE = ("-", "–", "—", "или", "до", "or", "to")
+# A number may make one word with its unit: полчаса, трехчасовой. «Полудня» is noon.
+_FUSED = f"(?:{'|'.join(NUMERALS)})(?=(?:час|минут|секунд|дн|сут|недел|месяц|год|литр|кило|стакан)(?<!полудн))"
+_TOKEN = re.compile(rf"\d+:\d+|{DIGITS}|°[cс]?|{_FUSED}|[^\W\d_]+|\S")
+_RANGE = ("-", "–", "—", "…", "или", "до", "or", "to")
 _SIGN = re.compile(r"(?<![\w°%])(?:(?P<minus>[-−–]|(?:минус|minus|negative) )|\+|(?:плюс|plus) )$")
 _SIDE_OF_ZERO = re.compile(
     r"(?: по цельсию| celsius)? "
     r"(?:(?P<below>мороза|ниже нуля|below(?: zero)?)|тепла|выше нуля|above zero)\b"
 )
-_WHOLE = ("целый", "целая", "целую", "целые", "целого", "целой", "whole")
+_WHOLE = "цел(?:ый|ая|ую|ые|ого|ой)|whole"
+# The words that make a bare <unit> of time one of it.
+_MEANS_ONE = re.compile(
+    rf"\b(?:уже|через|an) (?:(?:{_WHOLE}) )?<|> назад"
+    rf"|(?<!впереди )\b(?:{_WHOLE}) <\w+> (?!впереди)"
+    # Only if nothing else is said of it: «как прошёл день» and «прошла неделя отлично» tell no amount.
+    r"|(?<![^\W\d] )\b(?:прош(?:ел|ла) <\w+>|прошли <сутки>) (?:[\W\d]*|с|после)$"
+)
 _MOST_BARE_DEGREES = 100  # more is a phone number or a score
 _SIGN_WORDS = ("-", "−", "–", "+", "минус", "плюс", "minus", "plus")
 _CASE_ENDINGS = ("х", "ти", "ми", "и")  # 2-х часов
@@ -35,22 +42,20 @@ class Quantity(NamedTuple):
     end: int
     sign: int = 0
     """1 or -1 where a sign is written. The amounts have none."""
+    vague: bool = False
 
 
 @lru_cache(maxsize=1024)
 def parse_quantity(text: str) -> Quantity | TimeOfDay:
     """Read one of a case's `quantities`."""
     plain = " ".join(text.casefold().replace("ё", "е").split()).rstrip(".")
-    time = parse_time(plain)
-    if time:
-        return time
-    spellings = [plain]
-    if not plain.isascii():
-        spellings.append(f"1 {plain}")  # a Russian hour needs no "one"
-    for spelling in spellings:
-        found = next(find_quantities(spelling), None)
-        if found and (found.start, found.end) == (0, len(spelling)):
-            return found
+    for time in find_times(plain, twelve_hour=False):
+        if (time.start, time.end) == (0, len(plain)) and len(time.minutes) == 1:  # not «в семь», which is two times
+            return time
+    for spelling in (plain, f"1 {plain}" if is_cyrillic(plain) else ""):  # a Russian hour needs no "one"
+        for found in find_quantities(spelling):
+            if (found.start, found.end) == (0, len(spelling)):
+                return found
     names = ", ".join(dict.fromkeys(unit.name for unit in UNITS.values()))
     raise ValueError(
         f"{text!r} is not a quantity. Write a number and a unit, in English or Russian, such as '3 hours' or '1,5 л', "
@@ -60,53 +65,24 @@ def parse_quantity(text: str) -> Quantity | TimeOfDay:
 
 def find_quantities(plain: str, *, bare_degrees: bool = False) -> Iterator[Quantity]:
     """Each quantity in a text that is in lower case, with е for ё. With `bare_degrees`, «минус пять» is one too."""
-    if not bare_degrees and UNITS.keys().isdisjoint(_TOKEN.findall(plain)) and not _FUSED.search(plain):
+    words, spans = tokenize(_TOKEN, plain)
+    if not bare_degrees and UNITS.keys().isdisjoint(words):
         return
-    tokens = list(_tokens(plain))
-    offsets = [offset for _, offset in tokens]
-    # The padding lets every rule look a few words to either side.
-    words = [word for word, _ in tokens] + [""] * 4
-    index = 0
-    while index < len(tokens):
-        sign, start = _sign_before(plain, offsets[index])
-        found = _read_signed(words, index, bare_degrees) if sign else _read(words, index)
+    next_index = 0
+    for index, (start, _) in enumerate(spans):
+        signed = _SIGN.search(plain, max(start - len("negative "), 0), start)
+        found = _read(words, index, bare_degrees and bool(signed)) if index >= next_index else None
         if found is None:
-            index += 1
             continue
         found = _add_smaller_units(found, words)
-        index = found.end
-        end = offsets[index - 1] + len(words[index - 1])
-        side = _SIDE_OF_ZERO.match(plain, end)
+        next_index = found.end
+        found = found._replace(start=start, end=spans[found.end - 1][1])
+        if signed:
+            found = found._replace(start=signed.start(), sign=-1 if signed["minus"] else 1)
+        side = _SIDE_OF_ZERO.match(plain, found.end)
         if side and found.unit.measures == "temperature":
-            sign = -1 if side["below"] else 1
-            end = side.end()
-        yield found._replace(start=start, end=end, sign=sign)
-
-
-def _sign_before(plain: str, start: int) -> tuple[int, int]:
-    """The sign of the number at `start`, or 0, and where the number begins with it."""
-    match = _SIGN.search(plain, max(start - len("negative "), 0), start)
-    if match is None:
-        return 0, start
-    if match["minus"]:
-        return -1, match.start()
-    return 1, match.start()
-
-
-def _read_signed(words: Sequence[str], start: int, bare_degrees: bool) -> Quantity | None:
-    """The quantity after a sign. It may be a range whose other end has a sign too: «от -5 до -2 градусов»."""
-    found = _read(words, start)
-    number = read_number(words, start)
-    if number is None:
-        return found
-    if words[number.end] in (*_RANGE, "…") and words[number.end + 1] in _SIGN_WORDS:
-        other = _read(words, number.end + 2)
-        if other:
-            least, most = sorted([number.value, other.amount])
-            return Quantity(least, other.unit, most, start, other.end)
-    if found is None and bare_degrees and number.value < _MOST_BARE_DEGREES:
-        return Quantity(number.value, UNITS["degrees"], number.value, start, number.end)
-    return found
+            found = found._replace(end=side.end(), sign=-1 if side["below"] else 1)
+        yield found
 
 
 def _add_smaller_units(whole: Quantity, words: Sequence[str]) -> Quantity:
@@ -119,21 +95,7 @@ def _add_smaller_units(whole: Quantity, words: Sequence[str]) -> Quantity:
         whole = whole._replace(amount=whole.amount + extra, up_to=whole.up_to + extra, end=part.end)
 
 
-def _tokens(plain: str) -> Iterator[tuple[str, int]]:
-    """Each word with its offset. «Полчаса» is two."""
-    for match in _TOKEN.finditer(plain):
-        word, start = match[0], match.start()
-        joint = _FUSED.search(word)
-        if joint:
-            number, unit = word[: joint.start()], word[joint.start() :]
-            if number in NUMERALS and unit in UNITS:
-                yield number, start
-                yield unit, start + len(number)
-                continue
-        yield word, start
-
-
-def _read(words: Sequence[str], start: int) -> Quantity | None:
+def _read(words: Sequence[str], start: int, bare_degrees: bool = False) -> Quantity | None:
     """The quantity that begins at `start`, with its place counted in words."""
     number = read_number(words, start)
     if number is None:
@@ -141,15 +103,18 @@ def _read(words: Sequence[str], start: int) -> Quantity | None:
     amount, end = number
     up_to = amount
     if words[end] in _RANGE:
-        upper = read_number(words, end + 1)
-        if upper and upper.value > amount:
-            up_to, end = upper
+        other = read_number(words, skip(words, end + 1, _SIGN_WORDS))  # «от -5 до -2 градусов»
+        if other:
+            amount, up_to = sorted([amount, other.value])
+            end = other.end
     if words[end] == "-":
         end = skip(words, end + 1, _CASE_ENDINGS)
     while words[end] in ("a", "an", "of", "целых", "полных"):
         end += 1
     unit = UNITS.get(words[end])
     if unit is None:
+        if bare_degrees and up_to < _MOST_BARE_DEGREES:
+            return Quantity(amount, UNITS["degrees"], up_to, start, number.end)
         return None
     half, end = add_half(0, words, end + 1)
     return Quantity(amount + half, unit, up_to + half, start, end)
@@ -172,23 +137,10 @@ def _read_from_unit(words: Sequence[str], start: int) -> Quantity | None:
         if not after and word.endswith(("а", "я", "ы", "ов", "ей", "ут")):  # часа три
             return Quantity(amount, unit, amount, start, end)
     amount, end = add_half(1, words, start + 1)
-    if unit.measures == "time" and (amount > 1 or _means_one(words, start, end)):
+    around = " ".join([*words[max(start - 3, 0) : start], f"<{word}>", words[end]])
+    if unit.measures == "time" and (amount > 1 or _MEANS_ONE.search(around)):
         return Quantity(amount, unit, amount, start, end)
     return None
-
-
-def _means_one(words: Sequence[str], start: int, end: int) -> bool:
-    """Whether the words around a bare unit of time make it a span: «уже час», «целый год», «неделю назад»."""
-    before = start - 1
-    if words[before] in _WHOLE:
-        before -= 1
-        if "впереди" not in (words[before], words[end]):
-            return True
-    if words[before] in ("уже", "через", "an") or words[end] == "назад":
-        return True
-    elapsed = words[before] in ("прошел", "прошла") or (words[before], words[start]) == ("прошли", "сутки")
-    # Only if nothing else is said of it: «как прошёл день» and «прошла неделя отлично» tell no amount.
-    return elapsed and not words[before - 1].isalpha() and (not words[end].isalpha() or words[end] in ("с", "после"))
 
 
 # Comparing what a text says with what its case gives
@@ -222,17 +174,15 @@ def quantity(text: Text, quantities: Sequence[str], language: str | None) -> Ite
     given = {written: parse_quantity(written) for written in quantities}
     amounts = {written: fact for written, fact in given.items() if isinstance(fact, Quantity)}
     times = {written: fact for written, fact in given.items() if isinstance(fact, TimeOfDay)}
-    if amounts and language in (None, "ru", "en"):
-        yield from _by_units(text, amounts)
-    elif amounts:
-        yield from _by_digits(text, amounts)
+    if amounts:
+        compare = _by_units if language in (None, "ru", "en") else _by_digits
+        yield from compare(text, amounts)
     if times:
         yield from _by_clock(text, times)
 
 
 def _contradiction(text: Text, start: int, end: int, written: str) -> Failure:
-    word = text.quote(start, end)
-    return Failure("quantity", f"«{word}» contradicts the case's {written}", word)
+    return text.failure("quantity", (start, end), f"contradicts the case's {written}")
 
 
 def _by_clock(text: Text, given: dict[str, TimeOfDay]) -> Iterator[Failure]:
@@ -250,34 +200,25 @@ def _by_clock(text: Text, given: dict[str, TimeOfDay]) -> Iterator[Failure]:
 def _by_units(text: Text, given: dict[str, Quantity]) -> Iterator[Failure]:
     signed = any(fact.sign and fact.unit.measures == "temperature" for fact in given.values())
     stated = list(find_quantities(text.folded, bare_degrees=signed))
-    right = {said for said in stated for fact in given.values() if _agrees(text, said, fact)}
-    for said in stated:
-        if said in right or _is_date_or_time(text, said):
+    told = [fact for fact in given.values() if any(_agrees(text, said, fact) for said in stated)]
+    for said in [*stated, *_vague_quantities(text.folded)]:
+        if _is_date_or_time(text, said) or any(_agrees(text, said, fact) for fact in given.values()):
             continue
         for written, fact in given.items():
-            if _contradicts(text, said, fact, told=any(_agrees(text, other, fact) for other in right)):
+            if _contradicts(text, said, fact, told=fact in told):
                 yield _contradiction(text, said.start, said.end, written)
                 break
-    untold = {written: fact for written, fact in given.items() if not any(_agrees(text, said, fact) for said in right)}
-    for said in _vague_quantities(text.folded):
-        if any(said.unit == fact.unit or _agrees(text, said, fact) for fact in given.values()):
-            continue
-        contradicted = [written for written, fact in untold.items() if _vaguely_contradicts(text, said, fact)]
-        if contradicted:
-            yield _contradiction(text, said.start, said.end, contradicted[0])
 
 
 def _vague_quantities(plain: str) -> Iterator[Quantity]:
     for words, (least, most) in _VAGUE.items():
         for match in re.finditer(rf"\b(?:{words}) (?:\w+[ыи]х |of )?(\w+)", plain):
             if match[1] in UNITS:
-                yield Quantity(least, UNITS[match[1]], most, *match.span())
+                yield Quantity(least, UNITS[match[1]], most, *match.span(), vague=True)
 
 
-def _vaguely_contradicts(text: Text, said: Quantity, fact: Quantity) -> bool:
+def _is_reported(text: Text, said: Quantity, fact: Quantity) -> bool:
     """Most vague amounts belong to advice or a promise: «Пара минут отдыха поможет», «Напомню через пару часов»."""
-    if _measure(said) != _measure(fact) or _is_advice(text, said):
-        return False
     *earlier, opening = _PAUSE.split(_before(text, said))
     clause = Text(opening + _PAUSE.split(text.folded[said.start :])[0])
     # After another clause, the future is what will come of it: «Полей цветы, иначе через пару недель засохнут».
@@ -303,6 +244,8 @@ def _measure(quantity: Quantity) -> str:
 def _agrees(text: Text, said: Quantity, fact: Quantity) -> bool:
     if _measure(said) != _measure(fact) or _has_other_sign(text, said, fact):
         return False
+    if said.vague and said.unit == fact.unit:
+        return True
     least, most = _leeway(text, said, fact)
     scale = said.unit.size / fact.unit.size
     return said.amount * scale * least <= fact.up_to and fact.amount <= said.up_to * scale * most
@@ -332,11 +275,13 @@ def _contradicts(text: Text, said: Quantity, fact: Quantity, *, told: bool) -> b
     same_unit = said.unit == fact.unit
     if fact.unit.size < said.unit.size and _ALL_DAY.search(text.folded[max(said.start - 6, 0) : said.end]):
         return False  # «целый день» is any long part of one
+    if said.vague and not _is_reported(text, said, fact):
+        return False
     if told:
         return same_unit and not _is_advice(text, said)
     if same_unit:
         return True
-    if said.amount == fact.amount and said.unit.measures != "count":
+    if said.amount == fact.amount and said.unit.measures != "count" and not said.vague:
         return _measure(said) == _measure(fact) or said.amount != 1
     return _measure(said) == _measure(fact) and not _is_advice(text, said)
 
@@ -344,7 +289,7 @@ def _contradicts(text: Text, said: Quantity, fact: Quantity, *, told: bool) -> b
 def _is_advice(text: Text, said: Quantity) -> bool:
     """«Отдохни пять минут» and «перерыв на пять минут» do not say how long he has worked."""
     before = Text(_PAUSE.split(_before(text, said))[-1])
-    clause = [word for word in before.words if is_cyrillic(word.plain) and word.plain not in _WHOLE]
+    clause = [word for word in before.words if is_cyrillic(word.plain) and not re.fullmatch(_WHOLE, word.plain)]
     if not clause or re.search(r"\b(?:через|уже|то есть)\b", before.plain):
         return False
     return clause[-1].plain == "на" or any(word.mostly("impr|INFN") for word in clause)

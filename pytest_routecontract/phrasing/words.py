@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from ..core.checks import Failure
+
 # ℹ is an emoji that Unicode counts as a letter.
 _WORD = re.compile(r"\d+(?:[.,:]\d+)+|[^\Wℹ]+(?:-[^\Wℹ]+)*")
 _PART = re.compile(r"[^\W_ℹ]+")
@@ -41,6 +43,7 @@ class Word:
         """The spelling under which the dictionary knows it."""
         self.gap = gap
         """What stands between it and the word before."""
+        self.span = span
         self.start, self.end = span
 
     @cached_property
@@ -102,6 +105,10 @@ class Text:
     def quote(self, start: int, end: int) -> str:
         """A span of the plain text, as it was written."""
         return self.written[self._offsets[start] : self._offsets[end]]
+
+    def failure(self, check: str, span: Span, why: str) -> Failure:
+        said = self.quote(*span)
+        return Failure(check, f"«{said}» {why}", said)
 
     @cached_property
     def words(self) -> list[Word]:
