@@ -152,33 +152,18 @@ def _repetition(text: Text, style: Style) -> Iterator[Failure]:
         spans = [(place, place + 1) for place, char in enumerate(text.folded) if char.isalnum()]
         longest_doubled = 3  # many words are a doubled syllable
     else:
-        spans = [(word.start, word.end) for word in text.words]
+        spans = [word.span for word in text.words]
         longest_doubled = 1
     units = [text.folded[start:end] for start, end in spans]
     if len(set(units)) == len(units):
         return
     for size in range(1, min(len(units) // 2, _LONGEST_LOOP) + 1):
         times = 3 if size <= longest_doubled else 2
-        first = _find_loop(units, size, times)
-        if first is not None:
-            last = first + size * times - 1
-            said = text.quote(spans[first][0], spans[last][1])
-            yield Failure("repetition", f"«{said}» repeats itself", said)
-            return
-
-
-def _find_loop(units: Sequence[str], size: int, times: int) -> int | None:
-    """Where `size` units, which are not all digits, begin to come so many times in a row."""
-    repeated = 0
-    for index in range(size, len(units)):
-        if units[index] != units[index - size]:
-            repeated = 0
-            continue
-        repeated += 1
-        end = index + 1
-        if repeated >= size * (times - 1) and any(map(str.isalpha, "".join(units[end - size : end]))):
-            return end - size * times
-    return None
+        for first in range(len(units) - size * times + 1):
+            phrase, end = units[first : first + size], first + size * times
+            if units[first:end] == phrase * times and any(map(str.isalpha, "".join(phrase))):
+                yield text.failure("repetition", (spans[first][0], spans[end - 1][1]), "repeats itself")
+                return
 
 
 # What a text must and must not mention
@@ -197,7 +182,7 @@ _CLICHE = re.compile(
     r"|лучш\w+ верси\w+ себя|ты этого досто(?:ин|йна)|как (?:языковая модель|искусственный интеллект))\b"
 )
 _UNSPACED = re.compile(r"[\u0e00-\u0e7f\u3040-\u30ff\u3400-\u9fff]")  # Thai, kana and Chinese characters
-_SHORTEST_STEM = 4
+_LAST_VOWEL = re.compile(r"(?<=\w{3})[aeoyаяоеь]$")
 
 
 def _topic(text: Text, case: PhrasingCase, style: Style) -> Iterator[Failure]:
@@ -214,14 +199,12 @@ def _cringe(text: Text, style: Style) -> Iterator[Failure]:
         found |= {match.span(1): "is a pet name" for match in _PET_NAME.finditer(text.folded)}
         found |= {match.span(): "is a cloying or stock phrase" for match in _CLICHE.finditer(text.folded)}
     for span, why in sorted(found.items()):
-        said = text.quote(*span)
-        yield Failure("cringe", f"«{said}» {why}", said)
+        yield text.failure("cringe", span, why)
 
 
 def _banned(text: Text, style: Style) -> Iterator[Failure]:
     for span in sorted(set(_places(text, style.banned, style))):
-        said = text.quote(*span)
-        yield Failure("banned", f"«{said}» is listed under `banned`", said)
+        yield text.failure("banned", span, "is listed under `banned`")
 
 
 def _places(text: Text, entries: Sequence[str], style: Style) -> Iterator[Span]:
@@ -240,15 +223,9 @@ def _mentions(text: Text, phrase: str, style: Style) -> bool:
         return any(text.find([phrase], inflect=True))
     if not wanted.parts or style.unspaced:
         return wanted.folded in text.folded
-    pattern = " ".join(map(_with_any_ending, wanted.parts))
+    # With no dictionary, a word matches when only its ending differs.
+    pattern = " ".join(_LAST_VOWEL.sub("", part) + r"\w{0,4}" for part in wanted.parts)
     return re.search(rf"\b{pattern}\b", text.bare) is not None
-
-
-def _with_any_ending(word: str) -> str:
-    """With no dictionary, a word matches when only its ending differs."""
-    if len(word) >= _SHORTEST_STEM and word[-1] in "aeoyаяоеь":
-        word = word[:-1]
-    return re.escape(word) + r"\w{0,4}"
 
 
 # The spelling of single words
@@ -261,30 +238,39 @@ _VITAMIN = re.compile(r"\bвитамин\w* (?:группы )?(?:[a-z]\d*(?:, | 
 
 
 def _russian(text: Text, style: Style) -> Iterator[Failure]:
-    strays = []
-    if _NOT_RUSSIAN.search(text.plain):
-        strays = [word for word in text.words if _is_stray(text, word, style.vocabulary)]
-    for word in strays:
-        yield Failure("russian", f"«{word.written}» {_why_not_russian(word)}", word.written)
+    strays = _strays(text, style, _letters_outside_russian)
+    for word, letter in strays.items():
+        if "_" in word.plain:
+            why = "is an identifier, not a Russian word"
+        elif is_cyrillic(word.plain):
+            why = f"has the letter «{letter}», which is not Russian"
+        else:
+            why = "is not Russian, and not in `vocabulary`"
+        yield text.failure("russian", word.span, why)
     if not strays and not is_cyrillic(text.plain):
         yield Failure("russian", "the text has no Russian words")
 
 
-def _script(text: Text, style: Style) -> Iterator[Failure]:
-    language = style.language or ""
-    # Modifier letters and ordinal indicators (1ª) belong to no script.
-    scripts = (*SCRIPTS[language], "MODIFIER", "MASCULINE", "FEMININE")
+def _letters_outside_russian(letters: str) -> list[str]:
+    return [char for char in _NOT_RUSSIAN.findall(letters.strip("_")) if char == "_" or char.isalpha()]  # not ² or ½
 
-    def foreign_letters(letters: str) -> list[str]:
+
+def _script(text: Text, style: Style) -> Iterator[Failure]:
+    # Modifier letters and ordinal indicators (1ª) belong to no script.
+    scripts = (*SCRIPTS[style.language or ""], "MODIFIER", "MASCULINE", "FEMININE")
+
+    def foreign(letters: str) -> list[str]:
         return [char for char in letters if char.isalpha() and not unicodedata.name(char, "").startswith(scripts)]
 
-    for word in text.words:
-        if not foreign_letters(word.plain) or _is_symbol(text, word):
-            continue
-        letters = foreign_letters(_outside(style.vocabulary, text, word, inflect=False))
-        if letters:
-            reason = f"«{word.written}» has the letter «{letters[0]}», which is not in the script of {language!r}"
-            yield Failure("script", reason, word.written)
+    for word, letter in _strays(text, style, foreign).items():
+        why = f"has the letter «{letter}», which is not in the script of {style.language!r}"
+        yield text.failure("script", word.span, why)
+
+
+def _strays(text: Text, style: Style, foreign: Callable[[str], list[str]]) -> dict[Word, str]:
+    """Each word that has a foreign letter outside the vocabulary, with the first such letter."""
+    suspects = [word for word in text.words if foreign(word.plain) and not _is_symbol(text, word)]
+    return {word: letters[0] for word in suspects if (letters := foreign(_outside_vocabulary(text, word, style)))}
 
 
 def _words(text: Text, style: Style) -> Iterator[Failure]:
@@ -292,19 +278,11 @@ def _words(text: Text, style: Style) -> Iterator[Failure]:
         # Words in another script are for `russian` to judge.
         if not is_cyrillic(word.plain) or is_known(word.russian):
             continue
-        spelled = re.sub(r"\d+-?[а-я]{1,3}\b", "", _outside(style.vocabulary, text, word))  # 5-го, 11ч
+        spelled = re.sub(r"\d+-?[а-я]{1,3}\b", "", _outside_vocabulary(text, word, style))  # 5-го, 11ч
         if spelled == word.plain:
             spelled = word.russian
         if not all(is_known(part) or part in UNITS for part in _RUSSIAN.findall(spelled)):
-            yield Failure("words", f"«{word.written}» is not in the dictionary or in `vocabulary`", word.written)
-
-
-def _is_stray(text: Text, word: Word, vocabulary: Sequence[str]) -> bool:
-    others = _NOT_RUSSIAN.findall(word.plain.strip("_"))
-    has_other_letter = any(char == "_" or char.isalpha() for char in others)  # not ² or ½
-    if not has_other_letter or _is_symbol(text, word):
-        return False
-    return _NOT_RUSSIAN.search(_outside(vocabulary, text, word)) is not None
+            yield text.failure("words", word.span, "is not in the dictionary or in `vocabulary`")
 
 
 def _is_symbol(text: Text, word: Word) -> bool:
@@ -314,17 +292,9 @@ def _is_symbol(text: Text, word: Word) -> bool:
     return len(word.plain) == 1 and _VITAMIN.search(text.plain[max(word.start - 30, 0) : word.end]) is not None
 
 
-def _why_not_russian(word: Word) -> str:
-    if "_" in word.plain:
-        return "is an identifier, not a Russian word"
-    if is_cyrillic(word.plain):
-        return f"has the letter «{_NOT_RUSSIAN.findall(word.plain)[0]}», which is not Russian"
-    return "is not Russian, and not in `vocabulary`"
-
-
-def _outside(vocabulary: Sequence[str], text: Text, word: Word, *, inflect: bool = True) -> str:
+def _outside_vocabulary(text: Text, word: Word, style: Style) -> str:
     """The word, with a space in place of each letter that the vocabulary covers."""
-    covered = _covered(text, tuple(vocabulary), inflect and is_cyrillic(word.plain))
+    covered = _covered(text, style.vocabulary, style.may_be_russian and is_cyrillic(word.plain))
     return "".join(" " if place in covered else char for place, char in enumerate(word.plain, word.start))
 
 

@@ -61,5 +61,4 @@ def _stand_ins(text: Text) -> Iterator[Failure]:
             continue
         # Beside other words, «Твоё сообщение здесь» may mean what it says.
         if len(stretches) == 1 or _PLACE_OF_TEXT.search(words):
-            said = text.quote(*stretch.span(1))
-            yield Failure("placeholder", f"«{said}» stands in for a text", said)
+            yield text.failure("placeholder", stretch.span(1), "stands in for a text")

@@ -32,6 +32,7 @@ _LANGUAGES = {
 }
 SCRIPTS = {code: tuple(scripts.split()) for scripts, codes in _LANGUAGES.items() for code in codes.split()}
 """For each language, how the Unicode names of its letters begin."""
+_RUSSIAN_ONLY = ("speaker", "addressee", "address", "subjectless", "words", "person", "agreement")
 
 
 class Style(Model):
@@ -65,17 +66,9 @@ class Style(Model):
 
     @model_validator(mode="after")
     def _asks_only_what_its_language_has(self) -> "Style":
-        russian_only = {
-            "speaker": self.speaker,
-            "addressee": self.addressee,
-            "address": self.address,
-            "subjectless": self.subjectless,
-            "words": self.words,
-            "person": self.person,
-            "agreement": self.agreement,
-            "cringe: true": self.cringe is True,
-        }
-        asked = [key for key, value in russian_only.items() if value]
+        asked = [key for key in _RUSSIAN_ONLY if getattr(self, key)]
+        if self.cringe is True:
+            asked.append("cringe: true")
         if asked and not self.may_be_russian:
             raise ValueError(self.russian_only(asked[0]))
         return self

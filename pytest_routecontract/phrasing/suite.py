@@ -12,6 +12,7 @@ from ..core.suite import Suite
 from ..running.read_answer import as_phrase
 from ..suites.load import ParsedSuite
 from .checks import checks, is_fallback
+from .quantities import parse_quantity
 from .style import PhrasingCase, PhrasingSpec
 from .words import Text
 
@@ -48,8 +49,6 @@ def load(file: ParsedSuite) -> PhrasingSuite:
         if case.subjectless and not spec.may_be_russian:
             raise InputError(places[case.id], spec.russian_only("subjectless"))
         for quantity in case.quantities:
-            from .quantities import parse_quantity
-
             try:
                 parse_quantity(quantity)
             except ValueError as error:

@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from ...core.checks import Failure
 from ..words import Text, Word, is_known
-from .clauses import FULL_ADJECTIVE, LISTENER, Clause, agree, clause_of_each_word, clauses_of, sentences, with_previous
+from .clauses import LISTENER, Clause, agree, clause_of_each_word, clauses_of, sentences
 from .gender import personal_predicates
 from .lexicon import BODILY, SPANS_OF_TIME, SPEECH, WordClass
 from .subjectless import cites_a_saying
@@ -64,8 +64,7 @@ def address(text: Text, wanted: str | None, subjectless: str | None) -> Iterator
         found = {word for word in found if word.start < plural_from}
 
     for word in sorted(found, key=lambda word: word.start):
-        reason = f"«{word.written}» goes with «{wrong.pronoun}», but the address must be {right.name}"
-        yield Failure("address", reason, word.written)
+        yield text.failure("address", word.span, f"goes with «{wrong.pronoun}», but the address must be {right.name}")
 
 
 def _said_by_others(text: Text, right: _Way) -> set[Word]:
@@ -151,23 +150,16 @@ def _is_verb(text: Text, word: Word, way: _Way) -> bool:
         return True
     # Many imperatives are spelled like something else: «пришли», «три», «мой», «полей».
     clause = clause_of_each_word(text)[word]
-    if word not in clause.free or _is_in_noun_phrase(word, clause):
+    if word not in clause.free:
         return False
-    if has_verb_ending and not (known and word.mostly("NOUN")):
-        return True
-    return _is_command(word, chance, clause)
-
-
-def _is_in_noun_phrase(word: Word, clause: Clause) -> bool:
-    index = clause.words.index(word)
-    if index and clause.words[index - 1].mostly(FULL_ADJECTIVE) and agree(clause.words[index - 1], word):
-        return True
-    return any(agree(word, other) for other in clause.words[index + 1 : index + 3])
+    return (has_verb_ending and not (known and word.mostly("NOUN"))) or _is_command(word, chance, clause)
 
 
 def _is_command(word: Word, chance: float, clause: Clause) -> bool:
     index = clause.words.index(word)
     before, after = clause.words[:index], clause.words[index + 1 :]
+    if any(agree(word, other) for other in after[:2]):  # «мой телефон»
+        return False
     if word.read_as("VERB past plur"):
         # «Пришли мне фото», but not «пришли гости» or «мы пришли».
         plural = any(other.read_as("nomn plur") for other in clause.free if not other.read_as("Fixd"))
@@ -202,8 +194,7 @@ def person(text: Text) -> Iterator[Failure]:
         earlier = [word for word in text.words if word.start < pronoun.start]
         after_title = not text.quoted_words.isdisjoint(earlier)
         if not (after_title or _named_before(pronoun, clause, earlier) or _named_after(pronoun, parsed[index + 1 :])):
-            reason = f"«{pronoun.written}» is the subject, and the text names no one that it could be"
-            yield Failure("person", reason, pronoun.written)
+            yield text.failure("person", pronoun.span, "is the subject, and the text names no one that it could be")
 
 
 def _named_before(pronoun: Word, clause: Clause, earlier: Sequence[Word]) -> bool:
@@ -218,19 +209,8 @@ def _named_before(pronoun: Word, clause: Clause, earlier: Sequence[Word]) -> boo
         return True
     if pronoun.russian == "он":
         return any(word.lemma.startswith("кто") for word in earlier)
-    return pronoun.russian == "они" and _implies_several(outside, nouns)
-
-
-def _implies_several(words: Sequence[Word], nouns: Sequence[Word]) -> bool:
-    """«Звонили», «мама и папа», «два письма», «напиши в поддержку»."""
-    for before, word in with_previous(words):
-        if word.mostly("VERB 3per|past plur"):
-            return True
-        if before and word in nouns:
-            joined = before.russian in ("и", "с", "со") and word is not nouns[0]
-            if joined or before.mostly("NUMR|NUMB") or before.russian in ("в", "из"):
-                return True
-    return False
+    # Any noun may stand for several: «мама и папа», «два письма», «напиши в поддержку». So may «звонили».
+    return pronoun.russian == "они" and (bool(nouns) or any(word.mostly("VERB plur") for word in outside))
 
 
 def _named_after(pronoun: Word, later: Sequence[Clause]) -> bool:

@@ -7,7 +7,7 @@ from ...core.checks import Failure
 from ...core.numerals import NUMERALS
 from ..numbers import UNITS
 from ..words import Text, Word
-from .clauses import FULL_ADJECTIVE, Clause, agree, clause_of_each_word
+from .clauses import FULL_ADJECTIVE, Clause, clause_of_each_word
 from .lexicon import BODILY, SPANS_OF_TIME, WordClass
 
 _ONE = "nomn|accs sing"
@@ -146,11 +146,10 @@ def _agrees(before: Word | None, number: Word, value: float, noun: Word) -> bool
         return True
     # Digits show no case. The others are rare enough to need no word that asks for them, but the genitive is not.
     size = "sing" if form == _ONE else "plur"
-    if noun.read_as(f"datv|ablt|loct|loc2 {size}") and not noun.read_as("nomn|gent"):
+    may_be_ordinal = before is not None and before.russian in ("в", "на")  # «на 5 минуте»
+    if not noun.read_as("nomn|gent") and (may_be_ordinal or noun.read_as(f"datv|ablt|loct|loc2 {size}")):
         return True
-    ordinal = before is not None and before.russian in ("в", "на") and not noun.read_as("nomn|gent")  # «на 5 минуте»
-    genitive = _may_be_oblique(before, noun) or noun.mostly("anim")
-    return ordinal or (genitive and bool(noun.read_as(f"{_OBLIQUE} {size}")))
+    return (_may_be_oblique(before, noun) or noun.mostly("anim")) and bool(noun.read_as(f"{_OBLIQUE} {size}"))
 
 
 def _agrees_with_word(number: Word, form: str, noun: Word) -> bool:
@@ -199,10 +198,13 @@ def _is_wrong_after_one(text: Text, one: Word, phrase: Sequence[Word]) -> bool:
     before = [word.russian for word in clause.words if word.start < one.start]
     is_compound = before and before[-1] in NUMERALS and NUMERALS[before[-1]] % 10 == 0
     if is_compound:
-        return not _ends_a_time(before, noun)
+        # It may end a time: «в двадцать один тренировка», «семь двадцать одна утра».
+        return noun.plain not in _PARTS_OF_DAY and "в" not in before[-3:]
     if _SET_PHRASE.search(" ".join([*before, one.russian])):
         return False
-    return not (_tells_when_or_where(phrase) or _means_alone(one, noun, clause) or _means_one_of_them(text, one, noun))
+    return not (
+        _tells_when_or_where(phrase) or _means_alone(one, noun, clause) or _means_one_of_them(text, one, phrase)
+    )
 
 
 def _agrees_with_one(one: Word, noun: Word, clause: Clause) -> bool:
@@ -219,27 +221,13 @@ def _form_of(reading: frozenset[str]) -> str:
     return next(pattern for name, pattern in _FORMS.items() if name in reading)
 
 
-def _same_gender(one: Word, other: Word) -> bool:
-    return any(one.read_as(form) and other.read_as(form) for form in _FORMS)
-
-
 def _has_another_noun(one: Word, phrase: Sequence[Word], clause: Clause) -> bool:
     """Whether the noun belongs to the adjective before it: «одна десятая литра», «одна полная воды бутылка»."""
-    if len(phrase) < 2:
-        return False
-    adjective, noun = phrase[-2:]
-    if agree(adjective, noun) or not _same_gender(one, adjective):
-        return False
-    if noun.read_as("gent") and adjective.read_as("Anum|Subx|anim") and not adjective.read_as("Apro"):
+    *adjectives, noun = phrase
+    if noun.read_as("gent") and any(word.read_as("Anum|Subx|anim") for word in adjectives[-1:]):
         return True
     later = [word for word in clause.words if word.start > noun.start]
-    return bool(later) and later[0].mostly("NOUN") and _agrees_with_one(one, later[0], clause)
-
-
-def _ends_a_time(before: Sequence[str], noun: Word) -> bool:
-    """«В двадцать один тренировка», «семь двадцать одна утра»."""
-    others = [word for word in before if word not in NUMERALS]
-    return noun.plain in _PARTS_OF_DAY or (others[-1:] == ["в"] and bool(noun.read_as("nomn")))
+    return bool(adjectives and later) and _agrees_with_one(one, later[0], clause)
 
 
 def _tells_when_or_where(phrase: Sequence[Word]) -> bool:
@@ -255,42 +243,23 @@ def _tells_when_or_where(phrase: Sequence[Word]) -> bool:
 
 def _means_alone(one: Word, noun: Word, clause: Clause) -> bool:
     """«Ты один задачу решил», but not «ты решил один задачу»."""
-    earlier = [word for word in clause.words if word.start < one.start]
     later_verbs = [word for word in clause.words if word.start > noun.start and word.mostly("VERB|INFN")]
-    is_object = bool(later_verbs) and _may_be_object_of(later_verbs[0], noun)
-    if one not in clause.free:
-        return is_object and earlier[-1].russian == "по"  # «по одной задачи решай»
+    is_object = any(not noun.read_as("nomn") or (verb.read_as("tran") and noun.read_as("accs")) for verb in later_verbs)
     if one.read_as("datv"):
-        return is_object and later_verbs[0].mostly("INFN")  # «одному задачу не решить»
-    if one.russian not in ("один", "одна", "одни"):
-        return False
-
+        return is_object  # «одному задачу не решить»
+    earlier = [word for word in clause.words if word.start < one.start]
     verb = clause.verb
     if verb is None:
         return clause.pronoun in earlier  # «ты один моя надежда»
     if not is_object and not (verb in BODILY and noun.mostly("ablt")):  # «поеду одна поездом»
         return False
     if verb.mostly("past"):
-        return _same_gender(one, verb)
-    has_subject = clause.pronoun in earlier or any(word.mostly("NOUN anim nomn") for word in earlier)
-    return has_subject or verb.mostly("1per|2per")
+        return any(one.read_as(form) and verb.read_as(form) for form in _FORMS)
+    return verb.mostly("1per|2per") or any(word.mostly("NOUN|NPRO nomn") for word in earlier)
 
 
-def _may_be_object_of(verb: Word, noun: Word) -> bool:
-    if not noun.read_as("nomn"):
-        return True
-    return bool(verb.read_as("tran") and noun.read_as("accs|gent"))
-
-
-def _means_one_of_them(text: Text, one: Word, noun: Word) -> bool:
-    """«Один маме звонил, другой папе», «Пришло два письма, в одном вложение»."""
-    others = [word for word in text.words if word.start > one.start and word.lemma == "другой"]
-    for other in others:
-        if other.start < noun.start:  # «одно другому помеха»
-            return True
-        for reading in one.read_as("ADJF"):
-            if other.read_as(f"{_case_of(reading.tags)} {_form_of(reading.tags)}"):
-                return True
-    if not one.read_as(_OBLIQUE) or not noun.read_as("nomn"):
-        return False
-    return any((_value(word) or 0) > 1 for word in text.words if word.start < one.start)
+def _means_one_of_them(text: Text, one: Word, phrase: Sequence[Word]) -> bool:
+    """«Одно другому помеха», «У одного машина, у другого велосипед», «Пришло два письма, в одном вложение»."""
+    if one.read_as(_OBLIQUE) and phrase[-1].read_as("nomn"):
+        return any(word.lemma == "другой" or (_value(word) or 0) > 1 for word in text.words)
+    return phrase[0].lemma == "другой"

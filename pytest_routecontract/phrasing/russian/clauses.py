@@ -38,7 +38,6 @@ _OBJECTS = {
     SPEAKER: frozenset({"меня", "мне", "мной", "мною"}),
     LISTENER: frozenset({"тебя", "тебе", "тобой", "тобою", "вас", "вам", "вами"}),
 }
-OBJECTS = _OBJECTS[SPEAKER] | _OBJECTS[LISTENER]
 
 FULL_ADJECTIVE = "ADJF|PRTF"
 SHORT_ADJECTIVE = "ADJS|PRTS"
@@ -108,10 +107,7 @@ def with_previous(words: Sequence[Word]) -> Iterator[tuple[Word | None, Word]]:
 
 def has_object(clause: Clause, person: str) -> bool:
     """«Забыла тебе сказать» is not said of «ты», who would take «себе»."""
-    for before, word in with_previous(clause.words):
-        if word.russian in _OBJECTS[person] and not (before and before.russian == "у"):
-            return True
-    return False
+    return clause.has(*_OBJECTS[person])
 
 
 def _free_words(words: Sequence[Word]) -> list[Word]:
@@ -203,38 +199,20 @@ def _is_describing(word: Word) -> bool:
 
 
 def _cut_run_on(stretch: Clause) -> Iterator[Clause]:
-    """Cut where a second subject or predicate shows that punctuation was left out, as it is in chat and verse."""
+    """Cut where a second predicate shows that punctuation was left out, as it is in chat and verse."""
     words = stretch.words
+    found = [words.index(word) for word in stretch.free if _is_verb(word) or is_short_adjective(word)]
     start = 0
-    for cut in _run_on_cuts(words, set(stretch.free)):
-        if cut > start:
+    for first, second in pairwise(found):
+        if not _one_predicate(words[first], words[second]):
+            cut = next((place for place in range(first + 1, second + 1) if _may_open(words[place])), first + 1)
             yield Clause(words[start:cut])
             start = cut
     yield Clause(words[start:]) if start else stretch
 
 
-def _run_on_cuts(words: Sequence[Word], free: set[Word]) -> Iterator[int]:
-    last_pronoun = last_predicate = None
-    for index, word in enumerate(words):
-        if word.russian in _PERSONAL_PRONOUNS:
-            if last_pronoun is not None:
-                has_conjunction = index - 1 > last_pronoun and words[index - 1].russian in _SUBORDINATORS
-                yield index - 1 if has_conjunction else index
-                last_predicate = None
-            last_pronoun = index
-        elif word in free and (_is_verb(word) or is_short_adjective(word)):
-            if last_predicate is not None and not _one_predicate(words[last_predicate], word):
-                between = range(last_predicate + 1, index + 1)
-                cut = next((place for place in between if _may_open(words[place])), between[0])
-                yield cut
-                if last_pronoun is not None and last_pronoun < cut:
-                    last_pronoun = None
-            last_predicate = index
-
-
 def _may_open(word: Word) -> bool:
-    starts_line = word.written.istitle() and not word.read_as("Name|Surn|Geox") and not word.read_as("NPRO|Apro")
-    return starts_line or word.russian in _PERSONAL_PRONOUNS or word.russian in _SUBORDINATORS
+    return word.written.istitle() or word.russian in _PERSONAL_PRONOUNS or word.russian in _SUBORDINATORS
 
 
 def _one_predicate(first: Word, second: Word) -> bool:

@@ -7,7 +7,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from ...core.checks import Failure
@@ -25,7 +24,6 @@ from .clauses import (
     is_copula,
     sentences,
 )
-from .lexicon import PRAISE
 from .predicates import (
     Predicate,
     could_continue,
@@ -62,11 +60,12 @@ def gender(text: Text, check: str, subjectless: str | None) -> Iterator[Failure]
             wrong[said.predicate.word] = f"{_GENDERS[other]} and said of «{pronoun}»"
     for word in text.words:
         if word in wrong:
-            reason = f"«{word.written}» is {wrong[word]}, but the {_ROLES[pronoun]} is {_GENDERS[wanted]}"
-            yield Failure(check, reason, word.written)
+            yield text.failure(check, word.span, f"is {wrong[word]}, but the {_ROLES[pronoun]} is {_GENDERS[wanted]}")
 
 
 _QUESTION_MARK = re.compile(r"\W*\?")
+_OPENING_QUOTE = re.compile(r'[^\w:]* [«„“"]')
+_CLOSING_QUOTE = re.compile(r'[»“”"]\W* ')
 _AFTER_SPEECH = re.compile("[,?!][-–—]")
 _PERSONS = (SPEAKER, LISTENER)
 _DEFAULTS = {"speaker": SPEAKER, "addressee": LISTENER, None: None}
@@ -114,13 +113,6 @@ class _Reader:
         # Quotation marks around one word are more often irony than speech.
         quoted = {word for words in text.quotations if len(words) > 1 for word in words}
         self._words = [word for word in text.words if word not in quoted]
-        self._before_title: set[Word] = set()
-        self._after_title: set[Word] = set()
-        for before, word in pairwise(text.words):
-            if word in quoted and ":" not in word.gap:
-                self._before_title.add(before)
-            if before in quoted:
-                self._after_title.add(word)
 
     def read(self) -> Iterator[Said]:
         every = list(sentences(self._words))
@@ -157,10 +149,9 @@ class _Reader:
             if parsed.subject is None and parsed.predicates:
                 subject = self._whose(clause, parsed.predicates, sentence, question)
                 parsed = parsed._replace(subject=subject, dropped=True)
-            if not clause.pronoun and not parsed.predicates:
-                plural = plural_predicate(clause)
-                if plural and self._whose(clause, [plural], sentence, question) == LISTENER:
-                    yield Said(LISTENER, plural, dropped=True)
+            plural = None if clause.pronoun else plural_predicate(clause)
+            if plural and self._whose(clause, [plural], sentence, question) == LISTENER:
+                yield Said(LISTENER, plural, dropped=True)
             if parsed.subject in _PERSONS:
                 for predicate in parsed.predicates:
                     yield Said(parsed.subject, predicate, parsed.dropped)
@@ -198,9 +189,10 @@ class _Reader:
 
     def _has_title_for_subject(self, clause: Clause, head: Word) -> bool:
         """«Вышел „Дом дракона“», but not «Включил „Дом дракона“»."""
-        if any(word in self._after_title for word in clause.words if word.start <= head.start):
+        if any(_CLOSING_QUOTE.search(word.gap) for word in clause.words if word.start <= head.start):
             return True
-        return not head.mostly("VERB tran") and not self._before_title.isdisjoint(clause.words)
+        before_title = any(_OPENING_QUOTE.match(self._text.plain, word.end) for word in clause.words)
+        return before_title and not head.mostly("VERB tran")
 
     def _continues(self, predicate: Predicate, clause: Clause) -> bool:
         for parsed in reversed(self._history[-_EARLIER_CLAUSES:]):
@@ -243,11 +235,8 @@ def _parse(clause: Clause, earlier: Sequence[_Parsed]) -> _Parsed:
     source = None
     if not clause.subordinate and not names_author:
         source = _waiting_subject(clause, first, earlier) or _coordinated_with(clause, earlier)
-    if not first.sure:
-        if source is None or not _may_be_predicate(clause, first, source, earlier):
-            return _Parsed(clause, None, [])
-        if source.subject not in _PERSONS:
-            return _Parsed(clause, OTHER, found)
+    if not first.sure and (source is None or not _may_be_predicate(clause, first, source, earlier)):
+        return _Parsed(clause, None, [])
     if source is None:
         return _Parsed(clause, OTHER if names_author else None, found)
     return _Parsed(clause, _shared_subject(clause, found, source, earlier), found, source.dropped)
@@ -294,23 +283,17 @@ def _waiting_subject(clause: Clause, predicate: Predicate, earlier: Sequence[_Pa
     """A subject that an aside has parted from its predicate: «ты, похоже, забыла»."""
     named = None
     for parsed in reversed(earlier):
-        adjacent = parsed is earlier[-1]
         if parsed.complete:
             # An aside may have a verb: «ты, я вижу, устала», «ты, когда пришёл, забыл».
             aside = parsed.clause.subordinate or (parsed.clause.verb and not parsed.predicates)
-            if not aside or (clause.coordinated and adjacent):
+            if not aside:
                 break
         elif parsed.subject:
-            return None if _is_closed(parsed.clause, clause, adjacent=adjacent) else parsed
-        elif not parsed.clause.subordinate:
-            nouns = possible_subjects(parsed.clause, [predicate])
-            if not nouns:
-                continue
-            if named is None and not any(noun in PRAISE for noun in nouns):
-                named = parsed._replace(subject=OTHER)
+            return None if _is_closed(parsed.clause, clause, adjacent=parsed is earlier[-1]) else parsed
+        elif nouns := possible_subjects(parsed.clause, [predicate]):
+            named = parsed._replace(subject=OTHER)
             # The noun may be only a name for a pronoun before it: «ты, мой друг, устал».
-            person = any(noun.read_as(f"anim|{FULL_ADJECTIVE}") for noun in nouns)
-            if parsed.clause.coordinated or not (person or _follows_bare_pronoun(parsed, earlier)):
+            if not any(noun.read_as(f"anim|{FULL_ADJECTIVE}") for noun in nouns):
                 break
     return named
 
@@ -320,11 +303,6 @@ def _is_closed(verbless: Clause, following: Clause, *, adjacent: bool) -> bool:
     if following.coordinated:
         return verbless.subordinate and bool(following.gap)
     return adjacent and following.gap == "," and verbless.has_preposition
-
-
-def _follows_bare_pronoun(parsed: _Parsed, earlier: Sequence[_Parsed]) -> bool:
-    index = earlier.index(parsed)
-    return index > 0 and all(word.mostly("NPRO|PRCL|CONJ") for word in earlier[index - 1].clause.words)
 
 
 def _coordinated_with(clause: Clause, earlier: Sequence[_Parsed]) -> _Parsed | None:
@@ -346,8 +324,7 @@ def _is_meanwhile(clause: Clause) -> bool:
 def _may_be_predicate(clause: Clause, predicate: Predicate, source: _Parsed, earlier: Sequence[_Parsed]) -> bool:
     """Whether a doubtful word, in a clause with no subject, is the predicate of an earlier one."""
     if source.complete:
-        may_be_short = not predicate.word.mostly(FULL_ADJECTIVE) and predicate.word.chance("VERB|ADJS") > 0.1
-        return clause.coordinated and (clause.verb is not None or may_be_short)
+        return clause.coordinated and not predicate.word.mostly(FULL_ADJECTIVE)
     since = source.clause.words[0].start
     between = [word for parsed in earlier for word in parsed.clause.free if word.start >= since]
     if clause.coordinated or any(word.mostly("NOUN") and not word.read_as("Name|Prnt") for word in between):

@@ -1,6 +1,6 @@
 """The words of a clause that show its subject's gender, and the nouns that could be that subject."""
 
-from collections.abc import Iterator, Sequence
+from collections.abc import Container, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
@@ -9,7 +9,6 @@ from .clauses import (
     COMPARISONS,
     FULL_ADJECTIVE,
     LISTENER,
-    OBJECTS,
     SHORT_ADJECTIVE,
     SPEAKER,
     Clause,
@@ -26,6 +25,7 @@ _FULL = f"{FULL_ADJECTIVE} sing masc|femn"
 _RARE = 0.02
 _EMPHATICS = {"сам": "masc", "сама": "femn", "один": "masc", "одна": "femn"}
 _DATIVE_EMPHATICS = {"самому": "masc", "самой": "femn", "одному": "masc", "одной": "femn"}
+_COUNTING = ("из", "на", "раз", "и")  # «один из двух»
 _DATIVES = {"мне": SPEAKER, "тебе": LISTENER}
 
 
@@ -65,36 +65,31 @@ def plural_predicate(clause: Clause) -> Predicate | None:
 
 def emphatics(clause: Clause) -> Iterator[Predicate]:
     """«Сам» and «один», where they describe the subject: «проверю сам», but not «сам процесс» or «выбери один»."""
-    for index, word in enumerate(clause.words):
-        if word.russian not in _EMPHATICS or word not in clause.free:
-            continue
-        after = clause.words[index + 1 :]
-        if any(other.mostly("NOUN") and agree(word, other) for other in takewhile(_is_nominal, after)):
-            continue
-        counts = after and (after[0].russian in ("из", "на", "раз", "и") or after[0].read_as("LATN"))
-        is_object = word.russian == "один" and any(other.mostly("VERB|INFN tran") for other in clause.free)
-        if word.russian.startswith("сам") or not (counts or is_object):
+    for word in _with_no_noun(clause, _EMPHATICS):
+        if word.russian != "один" or not clause.has_mostly("VERB|INFN tran"):
             yield Predicate(word, _EMPHATICS[word.russian], sure=True)
 
 
 def dative_emphatics(clause: Clause) -> Iterator[tuple[str, Predicate]]:
     """Where the one who acts or feels is in the dative, «сам» and «один» are too: «тебе решать самой»."""
-    dative = next((word for word in clause.free if word.russian in _DATIVES), None)
-    if dative is None or clause.pronoun or (clause.verb and not clause.verb.mostly("neut|3per")):
-        return
-    infinitives = [word for word in clause.free if word.mostly("INFN")]
-    if infinitives and infinitives[0].start < dative.start:  # «Позвонить тебе самой?»
-        return
-    for word, after in zip(clause.words, [*clause.words[1:], None], strict=True):
-        if word.russian not in _DATIVE_EMPHATICS or word not in clause.free:
+    for word in _with_no_noun(clause, _DATIVE_EMPHATICS):
+        # In «Позвонить тебе самой?», the one who would call is the speaker.
+        before_infinitive = takewhile(lambda other: not other.mostly("INFN"), clause.free)
+        dative = next((other.russian for other in before_infinitive if other.russian in _DATIVES), None)
+        is_alone = word.russian.startswith("сам") or clause.has_mostly("INFN intr")  # not «тебе хватит одной»
+        if dative and is_alone and not clause.pronoun and not clause.verb_is("1per|2per|masc|femn|impr"):
+            yield _DATIVES[dative], Predicate(word, _DATIVE_EMPHATICS[word.russian], sure=True)
+
+
+def _with_no_noun(clause: Clause, spellings: Container[str]) -> Iterator[Word]:
+    for word in clause.free:
+        if word.russian not in spellings:
             continue
-        counts = word.russian.startswith("одн") and not (infinitives and infinitives[-1].mostly("intr"))
-        if not counts and not (after and (_is_nominal(after) or after.russian == "из")):
-            yield _DATIVES[dative.russian], Predicate(word, _DATIVE_EMPHATICS[word.russian], sure=True)
-
-
-def _is_nominal(word: Word) -> bool:
-    return word.mostly(f"NOUN|{FULL_ADJECTIVE}")
+        after = clause.words[clause.words.index(word) + 1 :]
+        phrase = takewhile(lambda other: other.mostly(f"NOUN|{FULL_ADJECTIVE}"), after)
+        counts = word.russian.startswith("од") and after and (after[0].russian in _COUNTING or after[0].read_as("LATN"))
+        if not counts and not any(other.mostly("NOUN") and agree(word, other) for other in phrase):
+            yield word
 
 
 def could_be_subject(word: Word, gender: str) -> bool:
@@ -127,9 +122,7 @@ def _predicate(word: Word, pattern: str, *, sure: bool) -> Predicate:
 def _homographs(clause: Clause) -> Iterator[Predicate]:
     """Words that are more often nouns, in a clause that has no other predicate."""
     for before, word in with_previous(clause.words):
-        if not word.read_as("VERB|ADJS|PRTS") or word is clause.verb or word not in clause.free:
-            continue
-        if before and before.mostly(FULL_ADJECTIVE) and before.lemma != "сам" and agree(before, word):
+        if word not in clause.free or (before and agree(before, word)):
             continue
         if word.chance(_PAST) > _RARE and not clause.verb:
             yield _predicate(word, _PAST, sure=False)
@@ -175,7 +168,7 @@ def has_noun_subject(clause: Clause, found: Sequence[Predicate], *, fronted_obje
     """
     head = found[0].word
     for noun in possible_subjects(clause, found):
-        if _tells_how_long(noun, clause) or _is_attribute(noun, clause):
+        if _tells_how_long(noun, clause):
             continue
         if not may_be_object(noun, clause):
             return True
@@ -188,20 +181,8 @@ def has_noun_subject(clause: Clause, found: Sequence[Predicate], *, fronted_obje
 
 
 def _tells_how_long(noun: Word, clause: Clause) -> bool:
-    verb = clause.verb
-    if not verb or noun not in SPANS_OF_TIME or not noun.read_as("accs"):
-        return False
-    if noun.russian == "раз":
-        return True
-    if noun.start >= verb.start and any(word.lemma in ("весь", "целый") for word in clause.free):
-        return True
-    return verb.mostly("impf") and verb.lemma not in ("быть", "идти")
-
-
-def _is_attribute(noun: Word, clause: Clause) -> bool:
-    """A genitive after another noun or a number, as in «номер мастера»."""
-    index = clause.words.index(noun)
-    return index > 0 and clause.words[index - 1].mostly("NOUN|NUMR|NUMB") and noun.chance("NOUN gent") > 0.3
+    lasts = clause.verb_is("impf") and not clause.has("был", "была", "шёл", "шел", "шла")
+    return noun.russian == "раз" or (lasts and noun in SPANS_OF_TIME and bool(noun.read_as("accs")))
 
 
 def _follows_object(verb: Word, noun: Word, clause: Clause) -> bool:
@@ -217,22 +198,12 @@ def _follows_object(verb: Word, noun: Word, clause: Clause) -> bool:
 
 def _lacks_object(verb: Word, noun: Word, clause: Clause) -> bool:
     """Whether a verb needs an object, and has none but the noun before it."""
-    if verb.read_as("VERB intr") or verb in PHASES or verb in AFFECTING or verb in EVENTS:
+    if not verb.mostly("VERB perf tran") or verb in PHASES or verb in AFFECTING or verb in EVENTS:
         return False
-    if (noun in SPANS_OF_TIME or noun in AGENTS) and verb not in SERVICES:
+    if noun in AGENTS and verb not in SERVICES:
         return False
-    if not verb.mostly("VERB perf") or not noun.read_as("inan"):
-        return False
-    for word in clause.free:
-        if word.start <= noun.start or word is verb or _is_attribute(word, clause):
-            continue
-        if word.russian == "не" or word.read_as("INFN|NUMB|NUMR|LATN") or word.read_as("NOUN|NPRO|ADJF accs"):
-            return False
-    return True
-
-
-def _may_be_predicative(word: Word) -> bool:
-    return word.mostly("ADJS|PRTS") or bool(word.read_as("ADVB"))
+    later = [word for word in clause.free if word.start > noun.start and word is not verb]
+    return not clause.has("не") and not any(word.read_as("INFN|NUMB|NUMR|LATN|accs") for word in later)
 
 
 def could_continue(predicate: Predicate, clause: Clause, *, as_subject: bool) -> bool:
@@ -242,20 +213,16 @@ def could_continue(predicate: Predicate, clause: Clause, *, as_subject: bool) ->
     """
     word, gender = predicate.word, predicate.gender
     form = "plur" if gender == "plur" else f"sing {gender}|ms-f"
-    needs_person = word in BODILY or word in INNER
     # «Добрый вечер!» and «Отличный выбор!» tell of nothing that could go on to act.
-    tells = clause.verb or clause.has_preposition or any(map(_may_be_predicative, clause.words))
+    tells = clause.verb or clause.has_preposition or any(word.read_as("ADJS|PRTS|ADVB") for word in clause.words)
     for noun in clause.words:
-        if noun in PRAISE or noun.russian in OBJECTS:
+        if noun in PRAISE or _tells_how_long(noun, clause):
             continue
         names = not noun.mostly("ADJF") or noun.read_as("NOUN anim")  # «рабочий», «управляющий»
-        if as_subject and tells and noun in clause.free and names and could_be_subject(noun, gender):
-            if not (needs_person and noun in SPANS_OF_TIME) and not _tells_how_long(noun, clause):
-                return True
-        elif noun.mostly(f"NOUN|NPRO {form}") or noun.read_as("LATN"):
-            if noun.mostly("anim|3per") and (tells or not as_subject or word not in BODILY):
-                return True
-            # A thing that is only mentioned may arrive or break, but it does not do things to others.
-            if not (needs_person or word.mostly("VERB tran") or noun in SPANS_OF_TIME):
-                return True
+        if as_subject and tells and names and noun in clause.free and could_be_subject(noun, gender):
+            return True
+        # A thing that is only mentioned may arrive or break, but it does not do things to others.
+        may_act = noun.mostly("anim|3per") or not (word in BODILY or word in INNER or word.mostly("VERB tran"))
+        if (noun.mostly(f"NOUN|NPRO {form}") or noun.read_as("LATN")) and may_act:
+            return True
     return False

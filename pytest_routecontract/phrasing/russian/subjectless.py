@@ -6,7 +6,7 @@ from dataclasses import dataclass
 
 from ..words import Word
 from . import lexicon
-from .clauses import LISTENER, OTHER, SPEAKER, Clause, has_object, is_copula, question_word
+from .clauses import LISTENER, OTHER, SPEAKER, Clause, has_object, question_word
 from .predicates import Predicate, could_be_subject
 
 _APOLOGIES = ("извини", "извините", "прости", "простите", "прощения")
@@ -155,11 +155,9 @@ def _third_party(it: Dropped) -> str | None:
         return OTHER
     if it.word in lexicon.OF_THINGS or it.clause.relative or it.clause.verb_is("3per"):
         return OTHER
-    if not it.intransitive or not it.bare or it.word in lexicon.INNER or len(it.later) < 2:
-        return None
-    aside, rest = it.later[:2]
-    if not aside.verb and not rest.verb and any(could_be_subject(word, it.predicate.gender) for word in rest.free):
-        return OTHER
+    # The subject may follow an aside.
+    if it.intransitive and it.bare and len(it.later) > 1 and not it.later[1].verb:
+        return OTHER if any(could_be_subject(word, it.predicate.gender) for word in it.later[1].free) else None
     return None
 
 
@@ -176,7 +174,7 @@ def _question(it: Dropped) -> str | None:
         return OTHER
     # A clause inside a question need not be the listener's: «Хочешь, расскажу, что нашла?»
     if it.clause.subordinate and it.previous and it.previous.has_mostly("VERB|INFN"):
-        return _listener_if(it.bodily or it.previous.words[-1].lemma == "помнить")
+        return _listener_if(it.bodily)
     return LISTENER
 
 
@@ -230,9 +228,7 @@ def _complement(it: Dropped, main: Clause) -> str | None:
     if main.has("спасибо", "благодарю") or main.has_one_of(lexicon.PRAISE):
         return LISTENER
     if main.pronoun and main.pronoun.russian == LISTENER:
-        return _listener_if(main.has_one_of(lexicon.SPEECH) or main.has_one_of(lexicon.INNER))
-    if it.word in lexicon.SLIPS or it.word in lexicon.INNER:
-        return None
+        return _listener_if(main.has_one_of(lexicon.SPEECH))
     approves = main.words[-1].russian in lexicon.APPROVAL
     return _listener_if(it.default and (it.bodily or (approves and it.intransitive)))
 
@@ -266,8 +262,7 @@ def _wish(it: Dropped) -> str | None:
     if any(clause.words[0].russian in ("но", "да", "если") for clause in it.later):
         return _speaker_if(it.default == SPEAKER and not it.advised)
     reproach = it.word.lemma == "мочь" and it.clause.has("и", "хоть", "хотя")
-    offers = it.clause.has_one_of(lexicon.SERVICES) or it.clause.has_one_of(lexicon.SPEECH)
-    if (offers or it.word.lemma in ("хотеть", "мочь")) and not reproach:
+    if it.word.lemma in ("хотеть", "мочь") and not reproach:
         return None
     return _listener_if(it.default and (it.bodily or reproach))
 
@@ -282,7 +277,7 @@ def _praise(it: Dropped) -> str | None:
     if it.word in lexicon.SERVICES:
         return OTHER
     likely = it.intransitive and (approved or it.default) and it.word not in lexicon.KNOWING
-    return _listener_if(praised or it.bodily or likely or it.default == LISTENER)
+    return _listener_if(praised or it.bodily or likely)
 
 
 def _is_praise(clause: Clause | None) -> bool:
@@ -343,14 +338,10 @@ def _report(it: Dropped) -> str | None:
         return SPEAKER
     if question_word(question):
         # It may be one question: «Нашёл, где припарковаться?»
-        if it.bare and (it.word in lexicon.FINDING_OUT or not it.default):
-            return OTHER
-        if it.bare and question_word(question) not in ("почему", "зачем", "как"):
-            return SPEAKER
-        return None
+        return _speaker_if(it.default == SPEAKER and it.word not in lexicon.FINDING_OUT) if it.bare else None
     about_result = (last.mostly("COMP") and not question.verb) or last.russian in _DEGREES
     # The listener is asked about his own deeds in the same way: «Попробовал, нормально?»
-    adjusts = not it.bare or it.clause.words[-1].mostly("COMP") or it.word in lexicon.SERVICES
+    adjusts = not it.bare or it.clause.has_mostly("COMP") or it.word in lexicon.SERVICES
     if first.russian == "так" or (about_result and adjusts):
         return SPEAKER
     return None
@@ -358,9 +349,7 @@ def _report(it: Dropped) -> str | None:
 
 def _reply(it: Dropped) -> str | None:
     """«Записал», «Готов помочь», in a text that offers nobody else to lay it on."""
-    if it.asked or _mentions_anybody(it):
-        return None
-    if any(clause.after_dash for clause in it.later) or (it.clause.verb and is_copula(it.clause.verb)):
+    if it.asked or it.before_dash or _mentions_anybody(it):
         return None
     if it.word.mostly("ADJS"):
         # What one is ready or able to do is an offer, but what one must do is advice.
