@@ -83,12 +83,15 @@ def predicates_only(failures):
     return [failure for failure in failures if FORM_OF_ADDRESS not in failure.reason]
 
 
-def forms_of_address(rows):
-    for row in rows:
-        for addressee in ("masculine", "feminine"):
-            for failure in check_phrase(row["text"], addressee=addressee):
-                if FORM_OF_ADDRESS in failure.reason:
-                    yield f"«{failure.word}» in: {row['text']}"
+def report_forms_of_address(rows, listed):
+    forms = [
+        f"«{failure.word}» in: {row['text']}"
+        for row in rows
+        for addressee in ("masculine", "feminine")
+        for failure in check_phrase(row["text"], addressee=addressee)
+        if FORM_OF_ADDRESS in failure.reason
+    ]
+    print(f"{'forms of address':<22} flags {len(forms)} of {len(rows):,}", *(forms if listed else []), sep="\n")
 
 
 def report(label, results):
@@ -136,10 +139,7 @@ def main():
         met &= len(flagged) <= MOST_FLAGGED * len(rows)
         if options.misses:
             print(*flagged, sep="\n")
-    forms = list(forms_of_address(rows))
-    print(f"{'forms of address':<22} flags {len(forms)} of {len(rows):,}")
-    if options.misses:
-        print(*forms, sep="\n")
+    report_forms_of_address(rows, options.misses)
     return 0 if met else 1
 
 

@@ -219,10 +219,8 @@ def _places(text: Text, entries: Sequence[str], style: Style) -> Iterator[Span]:
 
 def _mentions(text: Text, phrase: str, style: Style) -> bool:
     wanted = suite_text(phrase)
-    if style.may_be_russian and is_cyrillic(wanted.plain):
-        return any(text.find([phrase], inflect=True))
-    if not wanted.parts or style.unspaced:
-        return wanted.folded in text.folded
+    if not wanted.parts or style.unspaced or (style.may_be_russian and is_cyrillic(wanted.plain)):
+        return any(_places(text, [phrase], style))
     # With no dictionary, a word matches when only its ending differs.
     pattern = " ".join(_LAST_VOWEL.sub("", part) + r"\w{0,4}" for part in wanted.parts)
     return re.search(rf"\b{pattern}\b", text.bare) is not None

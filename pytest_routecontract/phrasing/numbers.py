@@ -104,6 +104,7 @@ def tokenize(pattern: re.Pattern[str], plain: str) -> tuple[list[str], list[Span
 class Unit(NamedTuple):
     name: str
     measures: str
+    """Hours can stand for minutes, but steps cannot stand for pills."""
     size: float
     """In the smallest unit of what it measures."""
 
@@ -137,11 +138,11 @@ _SPELLINGS = {
     Unit("degrees", "temperature", 1): "degree ° °c °с градус-",
     Unit("kcal", "energy", 1): "calorie- ккал калори- килокалори-",
     Unit("roubles", "money", 1): "rouble rub ruble- ₽ руб рубл-",
-    Unit("steps", "count", 1): "step шаг-",
-    Unit("pills", "count", 1): "pill tablet- таблетк- таблеток",
-    Unit("glasses", "count", 1): "glass стакан- стаканчик-",
-    Unit("cups", "count", 1): "cup чашк- чашек",
-    Unit("times", "count", 1): "time раз раза",
+    Unit("steps", "steps", 1): "step шаг-",
+    Unit("pills", "pills", 1): "pill tablet- таблетк- таблеток",
+    Unit("glasses", "glasses", 1): "glass стакан- стаканчик-",
+    Unit("cups", "cups", 1): "cup чашк- чашек",
+    Unit("times", "times", 1): "time раз раза",
 }
 UNITS = {
     spelling.replace("-", ending.strip("-")): unit

@@ -23,7 +23,7 @@ _SIDE_OF_ZERO = re.compile(
 _WHOLE = "цел(?:ый|ая|ую|ые|ого|ой)|whole"
 # The words that make a bare <unit> of time one of it.
 _MEANS_ONE = re.compile(
-    rf"\b(?:уже|через|an) (?:(?:{_WHOLE}) )?<|> назад"
+    rf"\b(?:уже|через|an) (?:(?:{_WHOLE}) )?<|<(?:час|день|сутки|месяц|год|\w+[ую])> назад"
     rf"|(?<!впереди )\b(?:{_WHOLE}) <\w+> (?!впереди)"
     # Only if nothing else is said of it: «как прошёл день» and «прошла неделя отлично» tell no amount.
     r"|(?<![^\W\d] )\b(?:прош(?:ел|ла) <\w+>|прошли <сутки>) (?:[\W\d]*|с|после)$"
@@ -159,10 +159,11 @@ _VAGUE = {
     r"нескольк(?:о|их|им|ими)|считан+ы[ех]|few|several": (1, 15),
     r"много|немало|уже котор(?:ый|ую|ые)|десят(?:ок|к[аи]|ков)|many|dozens": (2, 100),
 }
-_SUGGESTS = re.compile(r"\b(?:бы|давай\w*|еще|кажд\w+|хват\w+|достаточно|хотя|хоть|every|take|off)\b")
+_SUGGESTS = re.compile(r"\b(?:бы|давай\w*|(?<!все )еще|кажд\w+|хват\w+|достаточно|хотя|хоть|every|take|off)\b")
 _REPORTS = re.compile(r"\b(?:уже|через|назад|ago|been|left)\b")
 _PAUSE = re.compile("[,.!?;:—]")
 _ROUNDING = 0.025  # also covers 30 days as a month, and 1,024 MB as a gigabyte
+_COUNTS = ("steps", "pills", "glasses", "cups", "times")
 _FIRST_YEAR = 1000
 _FROST = re.compile(r"мороз|ниже нуля|frost|below")
 _ALL_DAY = re.compile(r"целый день$|whole day$")
@@ -188,24 +189,20 @@ def _contradiction(text: Text, start: int, end: int, written: str) -> Failure:
 def _by_clock(text: Text, given: dict[str, TimeOfDay]) -> Iterator[Failure]:
     """Beside the right time, another is about something else: «Встреча в семь, выйди в шесть»."""
     stated = list(find_times(text.folded, twelve_hour=not is_cyrillic(text.plain)))
-    stated_minutes = {minutes for said in stated for minutes in said.minutes}
-    untold = [written for written, fact in given.items() if fact.minutes.isdisjoint(stated_minutes)]
-    if not untold:
-        return
+    untold = [written for written, fact in given.items() if not any(fact.minutes & said.minutes for said in stated)]
     for said in stated:
-        if said.sure and all(said.minutes.isdisjoint(fact.minutes) for fact in given.values()):
+        if untold and said.sure and not any(fact.minutes & said.minutes for fact in given.values()):
             yield _contradiction(text, said.start, said.end, untold[0])
 
 
 def _by_units(text: Text, given: dict[str, Quantity]) -> Iterator[Failure]:
     signed = any(fact.sign and fact.unit.measures == "temperature" for fact in given.values())
     stated = list(find_quantities(text.folded, bare_degrees=signed))
-    told = [fact for fact in given.values() if any(_agrees(text, said, fact) for said in stated)]
     for said in [*stated, *_vague_quantities(text.folded)]:
         if _is_date_or_time(text, said) or any(_agrees(text, said, fact) for fact in given.values()):
             continue
         for written, fact in given.items():
-            if _contradicts(text, said, fact, told=fact in told):
+            if _contradicts(text, said, fact, told=any(_agrees(text, other, fact) for other in stated)):
                 yield _contradiction(text, said.start, said.end, written)
                 break
 
@@ -234,15 +231,8 @@ def _before(text: Text, said: Quantity) -> str:
     return text.folded[max(said.start - 60, 0) : said.start]
 
 
-def _measure(quantity: Quantity) -> str:
-    """Hours can stand for minutes, but steps cannot stand for pills."""
-    if quantity.unit.measures == "count":
-        return quantity.unit.name
-    return quantity.unit.measures
-
-
 def _agrees(text: Text, said: Quantity, fact: Quantity) -> bool:
-    if _measure(said) != _measure(fact) or _has_other_sign(text, said, fact):
+    if said.unit.measures != fact.unit.measures or _has_other_sign(text, said, fact):
         return False
     if said.vague and said.unit == fact.unit:
         return True
@@ -281,9 +271,9 @@ def _contradicts(text: Text, said: Quantity, fact: Quantity, *, told: bool) -> b
         return same_unit and not _is_advice(text, said)
     if same_unit:
         return True
-    if said.amount == fact.amount and said.unit.measures != "count" and not said.vague:
-        return _measure(said) == _measure(fact) or said.amount != 1
-    return _measure(said) == _measure(fact) and not _is_advice(text, said)
+    if said.amount == fact.amount and said.unit.name not in _COUNTS and not said.vague:
+        return said.unit.measures == fact.unit.measures or said.amount != 1
+    return said.unit.measures == fact.unit.measures and not _is_advice(text, said)
 
 
 def _is_advice(text: Text, said: Quantity) -> bool:

@@ -39,6 +39,7 @@ class Word:
         self.written = written
         self.plain = plain
         """In lower case, with no stress marks."""
+        self.folded = plain.replace("ё", "е")
         self.russian = _for_dictionary(plain)
         """The spelling under which the dictionary knows it."""
         self.gap = gap
@@ -166,13 +167,8 @@ def is_cyrillic(plain: str) -> bool:
 @lru_cache(maxsize=4096)
 def _spellings(phrase: str, inflect: bool) -> list[frozenset[str]]:
     """For each word of the phrase, the ways in which a text may have it."""
-    spellings = []
-    for word in suite_text(phrase).parts:
-        if inflect and is_cyrillic(word):
-            spellings.append(_forms(word))
-        else:
-            spellings.append(frozenset([word]))
-    return spellings
+    words = suite_text(phrase).parts
+    return [_forms(word) if inflect and is_cyrillic(word) else frozenset([word]) for word in words]
 
 
 def _simplify(written: str) -> tuple[str, Sequence[int]]:

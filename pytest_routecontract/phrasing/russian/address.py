@@ -56,8 +56,7 @@ def address(text: Text, wanted: str | None, subjectless: str | None) -> Iterator
 
     if wrong is _INFORMAL:
         found -= _verbs_of_sayings(text)
-        found.update(_bare_predicates(text, wrong, subjectless))
-    elif not _addressing(text, right):  # beside «ты», a bare plural is about more people than one
+    if wrong is _INFORMAL or not _addressing(text, right):  # beside «ты», a bare plural is about more people than one
         found.update(_bare_predicates(text, wrong, subjectless))
     if wrong is _FORMAL and found:
         plural_from = _true_plural(text)
@@ -71,8 +70,7 @@ def _said_by_others(text: Text, right: _Way) -> set[Word]:
     # A text that has the right address in its own words is quoting somebody else.
     if not text.quoted_words.issuperset(_addressing(text, right)):
         return text.quoted_words
-    titles = [words for words in text.quotations if _is_title(text, words)]
-    return set().union(*titles)
+    return {word for words in text.quotations if _is_title(text, words) for word in words}
 
 
 def _verbs_of_sayings(text: Text) -> set[Word]:
@@ -128,15 +126,10 @@ def _names_company(words: Sequence[Word], index: int) -> bool:
         return plural
     if index and words[index - 1] in _JOINING:
         return False
-    nouns = [other for other in words[index + 2 : index + 5] if not other.mostly("ADJF") or other.read_as("NOUN")]
-    if not nouns:
-        return False
-    companion = nouns[0]
-    if companion.chance("NOUN anim") + companion.chance("NPRO 3per") < 0.2:
-        return False
-    if link.russian in ("с", "со"):
-        return bool(companion.read_as("ablt"))
-    return link.russian == "и" and not plural and bool(companion.read_as("nomn"))
+    has_companion = link.russian in ("с", "со") or (link.russian == "и" and not plural)
+    case = "nomn" if link.russian == "и" else "ablt"
+    people = [other for other in words[index + 2 : index + 5] if other.chance("NOUN|NPRO anim|3per") >= 0.2]
+    return has_companion and any(other.read_as(case) for other in people)
 
 
 def _is_verb(text: Text, word: Word, way: _Way) -> bool:

@@ -7,7 +7,7 @@ from ...core.checks import Failure
 from ...core.numerals import NUMERALS
 from ..numbers import UNITS
 from ..words import Text, Word
-from .clauses import FULL_ADJECTIVE, Clause, clause_of_each_word
+from .clauses import FULL_ADJECTIVE, Clause, agree, clause_of_each_word
 from .lexicon import BODILY, SPANS_OF_TIME, WordClass
 
 _ONE = "nomn|accs sing"
@@ -37,7 +37,7 @@ def agreement(text: Text) -> Iterator[Failure]:
         value = _value(number)
         if value is None:
             continue
-        is_one = NUMERALS.get(number.russian) == 1
+        is_one = NUMERALS.get(number.folded) == 1
         phrase = _noun_phrase(text.words[index + 1 : index + 1 + _LONGEST_NOUN_PHRASE], after_one=is_one)
         if not phrase:
             continue
@@ -54,11 +54,9 @@ def agreement(text: Text) -> Iterator[Failure]:
 
 def _value(word: Word) -> float | None:
     """Of a compound numeral, the last word decides the noun's form."""
-    if NUMERALS.get(word.russian) == 1:
-        return 1
     if not word.plain[0].isdecimal():
-        value = NUMERALS.get(word.plain.replace("ё", "е"), 0)
-        return value if 1 < value < 1000 else None
+        value = NUMERALS.get(word.folded, 0)
+        return value if 1 <= value < 1000 else None
     match = _DIGITS.fullmatch(word.plain)
     if match is None or word.gap.endswith(("/", "№", "№ ", "#")) or len(match[2] or "") > 3:
         return None
@@ -69,7 +67,7 @@ def _value(word: Word) -> float | None:
 def _noun_phrase(following: Sequence[Word], *, after_one: bool) -> Sequence[Word]:
     """The adjectives after a number, and then their noun. It is empty if the form of the noun cannot be told."""
     for index, word in enumerate(following):
-        is_numeral = word.plain.replace("ё", "е") in NUMERALS
+        is_numeral = word.folded in NUMERALS
         if word.gap != " " or (is_numeral and not after_one):  # but «одна тысяча» agrees as any noun does
             return []
         if word.mostly(FULL_ADJECTIVE) or word.russian == "очень":
@@ -83,7 +81,7 @@ def _noun_phrase(following: Sequence[Word], *, after_one: bool) -> Sequence[Word
 def _shows_its_form(word: Word, *, after_one: bool) -> bool:
     if len(word.plain) < 3 or word.plain in _ABBREVIATED or word.read_as("Fixd|Abbr"):
         return False
-    if _is_unit(word):
+    if word.folded in UNITS:
         return bool(word.read_as("NOUN"))
     if not word.mostly("NOUN") or word.read_as("Name|Surn|Geox"):
         return False
@@ -91,31 +89,22 @@ def _shows_its_form(word: Word, *, after_one: bool) -> bool:
     return after_one or not word.read_as(f"Pltm|{FULL_ADJECTIVE}")
 
 
-def _is_unit(word: Word) -> bool:
-    return word.plain.replace("ё", "е") in UNITS
-
-
 def _is_something_else(before: Word | None, number: Word, value: float, noun: Word) -> bool:
     """Whether the number is a time of day, a date, an ordinal or a label, and so counts nothing."""
     after_preposition = before is not None and before.russian in _TELLS_TIME
     in_digits = number.plain[0].isdecimal()
-    if _is_time_of_day(before, value, noun) or (in_digits and _is_year(value, noun)):
+    # «5 дня» is a time of day after «в», and a mistake in «на 5 дня».
+    tells_time = before is not None and before.russian in _TELLS_TIME - {"на"} and value <= 12
+    is_time_of_day = noun.plain in _PARTS_OF_DAY and (noun.plain != "дня" or tells_time)
+    if is_time_of_day or (in_digits and _is_year(value, noun)):
         return True
-    if _is_unit(noun) or (in_digits and _announces_a_count(before) and noun not in _ORDERED):
+    if noun.folded in UNITS or (in_digits and _announces_a_count(before) and noun not in _ORDERED):
         return False
     if not noun.read_as("gent") or (after_preposition and value <= 24 and noun.read_as("nomn")):
         return in_digits or after_preposition or bool(number.read_as("VERB"))  # «три морковь»
-    if not in_digits:
-        return False
     if noun.read_as(_FEW) and (noun in _ORDERED or _may_be_oblique(before, noun)):
-        return True  # «5 мая», «ученик 5 класса», «с 5 этажа»
-    return before is not None and before.mostly("NOUN") and value % 10 == 1
-
-
-def _is_time_of_day(before: Word | None, value: float, noun: Word) -> bool:
-    if noun.plain == "дня":
-        return before is not None and before.russian in _TELLS_TIME - {"на"} and value <= 12
-    return noun.plain in _PARTS_OF_DAY
+        return in_digits  # «5 мая», «ученик 5 класса», «с 5 этажа»
+    return in_digits and before is not None and before.mostly("NOUN") and value % 10 == 1  # «пункт 1 правил»
 
 
 def _is_year(value: float, noun: Word) -> bool:
@@ -134,7 +123,7 @@ def _may_be_oblique(before: Word | None, noun: Word) -> bool:
     if before.mostly("PREP"):
         return before.russian not in _TAKES_ACCUSATIVE
     # Most nouns before a unit only stand beside it: «на улице 22 градуса».
-    governs = before.mostly("NOUN") and (before in _MEASURES or not _is_unit(noun))
+    governs = before.mostly("NOUN") and (before in _MEASURES or noun.folded not in UNITS)
     return governs or before in _TAKES_GENITIVE or before.russian in ("и", "или", "чем") or before.mostly("COMP")
 
 
@@ -199,7 +188,7 @@ def _is_wrong_after_one(text: Text, one: Word, phrase: Sequence[Word]) -> bool:
     is_compound = before and before[-1] in NUMERALS and NUMERALS[before[-1]] % 10 == 0
     if is_compound:
         # It may end a time: «в двадцать один тренировка», «семь двадцать одна утра».
-        return noun.plain not in _PARTS_OF_DAY and "в" not in before[-3:]
+        return noun.plain not in _PARTS_OF_DAY and before[-2:] != ["в", "двадцать"]
     if _SET_PHRASE.search(" ".join([*before, one.russian])):
         return False
     return not (
@@ -208,26 +197,29 @@ def _is_wrong_after_one(text: Text, one: Word, phrase: Sequence[Word]) -> bool:
 
 
 def _agrees_with_one(one: Word, noun: Word, clause: Clause) -> bool:
-    if one.russian == "одна" and noun.read_as("anim masc nomn sing") and clause.verb_is("femn"):
+    if one.russian == "одна" and noun.read_as("anim masc nomn sing") and not clause.verb_is("masc"):
         return True  # «одна врач сказала»
     for reading in one.read_as("ADJF"):
+        form = next(pattern for name, pattern in _FORMS.items() if name in reading.tags)
         animacy = "".join(reading.tags & {"anim", "inan"})  # the accusative is «один стол», but «одного кота»
-        if noun.read_as(f"{_case_of(reading.tags)} {_form_of(reading.tags)} {animacy}"):
+        if noun.read_as(f"{_case_of(reading.tags)} {form} {animacy}"):
             return True
     return False
-
-
-def _form_of(reading: frozenset[str]) -> str:
-    return next(pattern for name, pattern in _FORMS.items() if name in reading)
 
 
 def _has_another_noun(one: Word, phrase: Sequence[Word], clause: Clause) -> bool:
     """Whether the noun belongs to the adjective before it: «одна десятая литра», «одна полная воды бутылка»."""
     *adjectives, noun = phrase
-    if noun.read_as("gent") and any(word.read_as("Anum|Subx|anim") for word in adjectives[-1:]):
+    if not adjectives or agree(adjectives[-1], noun) or not _same_gender(one, adjectives[-1]):
+        return False
+    if noun.read_as("gent") and adjectives[-1].read_as("Anum|Subx|anim") and not adjectives[-1].read_as("Apro"):
         return True
     later = [word for word in clause.words if word.start > noun.start]
-    return bool(adjectives and later) and _agrees_with_one(one, later[0], clause)
+    return bool(later) and _agrees_with_one(one, later[0], clause)
+
+
+def _same_gender(one: Word, other: Word) -> bool:
+    return any(one.read_as(form) and other.read_as(form) for form in _FORMS)
 
 
 def _tells_when_or_where(phrase: Sequence[Word]) -> bool:
@@ -235,18 +227,16 @@ def _tells_when_or_where(phrase: Sequence[Word]) -> bool:
     first, noun = phrase[0], phrase[-1]
     if first.russian == "дома" or (noun.chance("ADVB") > 0.05 and noun.read_as("ablt")):
         return True
-    if noun not in SPANS_OF_TIME:
-        return False
     tells_how_long = first.lemma in ("весь", "целый", "каждый", "этот") or first.read_as("Anum")
-    return bool(noun.read_as("ablt plur") or (tells_how_long and noun.read_as("accs")))
+    return noun in SPANS_OF_TIME and bool(noun.read_as("ablt plur") or (tells_how_long and noun.read_as("accs")))
 
 
 def _means_alone(one: Word, noun: Word, clause: Clause) -> bool:
     """«Ты один задачу решил», but not «ты решил один задачу»."""
     later_verbs = [word for word in clause.words if word.start > noun.start and word.mostly("VERB|INFN")]
     is_object = any(not noun.read_as("nomn") or (verb.read_as("tran") and noun.read_as("accs")) for verb in later_verbs)
-    if one.read_as("datv"):
-        return is_object  # «одному задачу не решить»
+    if one.russian not in ("один", "одна", "одни"):
+        return is_object and one in clause.free and bool(one.read_as("datv"))  # «одному задачу не решить»
     earlier = [word for word in clause.words if word.start < one.start]
     verb = clause.verb
     if verb is None:
@@ -254,7 +244,7 @@ def _means_alone(one: Word, noun: Word, clause: Clause) -> bool:
     if not is_object and not (verb in BODILY and noun.mostly("ablt")):  # «поеду одна поездом»
         return False
     if verb.mostly("past"):
-        return any(one.read_as(form) and verb.read_as(form) for form in _FORMS)
+        return _same_gender(one, verb)
     return verb.mostly("1per|2per") or any(word.mostly("NOUN|NPRO nomn") for word in earlier)
 
 

@@ -107,7 +107,10 @@ def with_previous(words: Sequence[Word]) -> Iterator[tuple[Word | None, Word]]:
 
 def has_object(clause: Clause, person: str) -> bool:
     """«Забыла тебе сказать» is not said of «ты», who would take «себе»."""
-    return clause.has(*_OBJECTS[person])
+    for before, word in with_previous(clause.words):
+        if word.russian in _OBJECTS[person] and not (before and before.russian == "у"):
+            return True
+    return False
 
 
 def _free_words(words: Sequence[Word]) -> list[Word]:

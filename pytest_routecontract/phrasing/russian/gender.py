@@ -82,7 +82,7 @@ class Said(NamedTuple):
 
     person: str
     predicate: Predicate
-    dropped: bool
+    dropped: bool = False
     """No pronoun or verb ending shows the person."""
 
 
@@ -127,7 +127,7 @@ class _Reader:
         return _QUESTION_MARK.match(self._text.plain, words[-1].end) is not None
 
     def _may_be_personal(self, words: Sequence[Word]) -> bool:
-        """A quick test, which spares most texts about other things the parsing."""
+        """Most texts about other things fail this test, and so are neither parsed nor misread."""
         if any(_PERSONAL.fullmatch(word.russian) for word in words):
             return True
         # A predicate with no subject stands near the start of its clause.
@@ -166,10 +166,10 @@ class _Reader:
             # The masculine is also said of people in general, as in «сделай сам». The speaker's own promise is sure.
             own = person == SPEAKER and (clause.pronoun or any(word.read_as("futr") for word in clause.words))
             if person in _PERSONS and (own or self._default or predicate.gender == "femn"):
-                yield Said(person, predicate, dropped=False)
+                yield Said(person, predicate)
         for person, predicate in dative_emphatics(clause):
             if self._default or predicate.word.russian.startswith("сам"):
-                yield Said(person, predicate, dropped=False)
+                yield Said(person, predicate)
 
     def _whose(
         self, clause: Clause, found: Sequence[Predicate], sentence: Sequence[Clause], question: Sequence[Clause]
@@ -268,15 +268,11 @@ def _own_person(clause: Clause) -> str | None:
     if clause.pronoun:
         return clause.pronoun.russian if clause.pronoun.russian in _PERSONS else OTHER
     verb = clause.verb
-    if verb is None:
+    if verb is None or (verb.mostly("impr") and not is_copula(verb)):
         return None
-    if verb.mostly("1per sing"):
-        return SPEAKER
-    if verb.mostly("2per sing") or (verb.mostly("impr sing") and is_copula(verb)):
-        if verb.mostly("impr") and possible_subjects(clause, predicates(clause)):
-            return OTHER  # «будь проклят тот день»
-        return LISTENER
-    return None
+    if verb.mostly("impr sing") and possible_subjects(clause, predicates(clause)):
+        return OTHER  # «будь проклят тот день»
+    return _person_of_verb(clause)
 
 
 def _waiting_subject(clause: Clause, predicate: Predicate, earlier: Sequence[_Parsed]) -> _Parsed | None:

@@ -33,7 +33,7 @@ class Predicate(NamedTuple):
     word: Word
     gender: str
     """masc, femn, or plur"""
-    sure: bool
+    sure: bool = True
     """It is hardly anything but a predicate. «Права» and «пила» may be nouns, and «милая» a form of address."""
 
 
@@ -41,10 +41,10 @@ def predicates(clause: Clause) -> list[Predicate]:
     verb = clause.verb
     found = []
     if verb and verb.read_as(_PAST):
-        found.append(_predicate(verb, _PAST, sure=True))
+        found.append(_predicate(verb, _PAST))
     if verb and not is_copula(verb):
         return found
-    found += [_predicate(word, _SHORT, sure=True) for word in clause.free if is_short_adjective(word)]
+    found += [_predicate(word, _SHORT) for word in clause.free if is_short_adjective(word)]
     if all(predicate.word is verb for predicate in found):
         homographs = list(_homographs(clause))
         found += homographs[:1] or _full_adjectives(clause)
@@ -57,9 +57,9 @@ def plural_predicate(clause: Clause) -> Predicate | None:
         return None
     for word in clause.free:
         if word.mostly(f"{SHORT_ADJECTIVE} plur"):
-            return Predicate(word, "plur", sure=True)
+            return Predicate(word, "plur")
     if clause.verb:
-        return Predicate(clause.verb, "plur", sure=True)
+        return Predicate(clause.verb, "plur")
     return None
 
 
@@ -67,7 +67,7 @@ def emphatics(clause: Clause) -> Iterator[Predicate]:
     """«Сам» and «один», where they describe the subject: «проверю сам», but not «сам процесс» or «выбери один»."""
     for word in _with_no_noun(clause, _EMPHATICS):
         if word.russian != "один" or not clause.has_mostly("VERB|INFN tran"):
-            yield Predicate(word, _EMPHATICS[word.russian], sure=True)
+            yield Predicate(word, _EMPHATICS[word.russian])
 
 
 def dative_emphatics(clause: Clause) -> Iterator[tuple[str, Predicate]]:
@@ -78,7 +78,7 @@ def dative_emphatics(clause: Clause) -> Iterator[tuple[str, Predicate]]:
         dative = next((other.russian for other in before_infinitive if other.russian in _DATIVES), None)
         is_alone = word.russian.startswith("сам") or clause.has_mostly("INFN intr")  # not «тебе хватит одной»
         if dative and is_alone and not clause.pronoun and not clause.verb_is("1per|2per|masc|femn|impr"):
-            yield _DATIVES[dative], Predicate(word, _DATIVE_EMPHATICS[word.russian], sure=True)
+            yield _DATIVES[dative], Predicate(word, _DATIVE_EMPHATICS[word.russian])
 
 
 def _with_no_noun(clause: Clause, spellings: Container[str]) -> Iterator[Word]:
@@ -88,7 +88,8 @@ def _with_no_noun(clause: Clause, spellings: Container[str]) -> Iterator[Word]:
         after = clause.words[clause.words.index(word) + 1 :]
         phrase = takewhile(lambda other: other.mostly(f"NOUN|{FULL_ADJECTIVE}"), after)
         counts = word.russian.startswith("од") and after and (after[0].russian in _COUNTING or after[0].read_as("LATN"))
-        if not counts and not any(other.mostly("NOUN") and agree(word, other) for other in phrase):
+        is_dative = word.russian in _DATIVE_EMPHATICS  # «самой» before an adjective means "the most"
+        if not counts and not any(is_dative or (other.mostly("NOUN") and agree(word, other)) for other in phrase):
             yield word
 
 
@@ -115,7 +116,7 @@ def modifies_a_noun(word: Word, clause: Clause) -> bool:
     return any(other is not word and other.chance("NOUN") > _RARE and agree(word, other) for other in clause.words)
 
 
-def _predicate(word: Word, pattern: str, *, sure: bool) -> Predicate:
+def _predicate(word: Word, pattern: str, *, sure: bool = True) -> Predicate:
     return Predicate(word, "masc" if "masc" in word.read_as(pattern)[0].tags else "femn", sure)
 
 
@@ -133,9 +134,7 @@ def _homographs(clause: Clause) -> Iterator[Predicate]:
 def _full_adjectives(clause: Clause) -> Iterator[Predicate]:
     """«Ты голодная», «ты выглядишь усталой», but not «ты большая умница» or «ты как маленькая»."""
     pattern = f"{_FULL} nomn|ablt" if clause.verb else f"{_FULL} nomn"
-    for before, word in with_previous(clause.words):
-        if before and before.russian in COMPARISONS:
-            return
+    for word in takewhile(lambda word: word.russian not in COMPARISONS, clause.words):
         if not word.read_as(pattern) or word.chance(FULL_ADJECTIVE) < 0.2 or word not in clause.free:
             continue
         if not word.read_as("Apro") and not modifies_a_noun(word, clause):
@@ -200,7 +199,7 @@ def _lacks_object(verb: Word, noun: Word, clause: Clause) -> bool:
     """Whether a verb needs an object, and has none but the noun before it."""
     if not verb.mostly("VERB perf tran") or verb in PHASES or verb in AFFECTING or verb in EVENTS:
         return False
-    if noun in AGENTS and verb not in SERVICES:
+    if (noun in SPANS_OF_TIME or noun in AGENTS) and verb not in SERVICES:
         return False
     later = [word for word in clause.free if word.start > noun.start and word is not verb]
     return not clause.has("не") and not any(word.read_as("INFN|NUMB|NUMR|LATN|accs") for word in later)

@@ -45,6 +45,7 @@ class Dropped:
         self.later = self.sentence[index + 1 :]
         self.previous = self.sentence[index - 1] if index else None
         self.next = self.later[0] if self.later else None
+        self.before_dash = self.next is not None and self.next.after_dash
         self.word = self.predicate.word
         self.intransitive = not self.word.mostly("VERB tran")
         self.bodily = any(word in lexicon.BODILY for word in self.clause.free if word.read_as("VERB|INFN|ADJS"))
@@ -74,10 +75,6 @@ class Dropped:
             if not clause.subordinate and (clause.has(*_ADVICE) or any(map(_is_to_listener, clause.words))):
                 return True
         return False
-
-    @property
-    def before_dash(self) -> bool:
-        return self.next is not None and self.next.after_dash
 
     @property
     def sets_condition(self) -> bool:

@@ -44,6 +44,7 @@ def _in_sentence(text: Text, words: Sequence[Word], gender: str) -> Iterator[Wor
             word, stretches[index + 1 :]
         ):
             yield word
+            return  # one is enough, and a model may repeat it for pages
 
 
 def _form_of_address(stretch: Clause, gender: str) -> Word | None:
@@ -70,6 +71,8 @@ def _belongs_to_earlier(text: Text, word: Word, stretch: Clause, sentence: Seque
         return True
     if not word.read_as("ADJF") or any(map(_speaks_to_listener, sentence)):
         return False
+    if stretch not in sentence[:2] and before.read_as("Prnt|INTJ"):  # «Эта марка, кстати, дорогая»
+        return True
     case = "nomn|accs" if stretch is sentence[0] else "nomn"
     return before.chance(f"NOUN|ADJF sing {gender} {case}") > 0.2
 
