@@ -6,6 +6,8 @@ from collections.abc import Iterable, Iterator, Sequence
 from functools import cache, cached_property, lru_cache
 from typing import Any, NamedTuple
 
+from ..core.checks import Failure
+
 # ℹ is an emoji that Unicode counts as a letter.
 _WORD = re.compile(r"\d+(?:[.,:]\d+)+|[^\Wℹ]+(?:-[^\Wℹ]+)*")
 _PART = re.compile(r"[^\W_ℹ]+")
@@ -37,10 +39,12 @@ class Word:
         self.written = written
         self.plain = plain
         """In lower case, with no stress marks."""
+        self.folded = plain.replace("ё", "е")
         self.russian = _for_dictionary(plain)
         """The spelling under which the dictionary knows it."""
         self.gap = gap
         """What stands between it and the word before."""
+        self.span = span
         self.start, self.end = span
 
     @cached_property
@@ -103,6 +107,10 @@ class Text:
         """A span of the plain text, as it was written."""
         return self.written[self._offsets[start] : self._offsets[end]]
 
+    def failure(self, check: str, span: Span, why: str) -> Failure:
+        said = self.quote(*span)
+        return Failure(check, f"«{said}» {why}", said)
+
     @cached_property
     def words(self) -> list[Word]:
         words = []
@@ -159,13 +167,8 @@ def is_cyrillic(plain: str) -> bool:
 @lru_cache(maxsize=4096)
 def _spellings(phrase: str, inflect: bool) -> list[frozenset[str]]:
     """For each word of the phrase, the ways in which a text may have it."""
-    spellings = []
-    for word in suite_text(phrase).parts:
-        if inflect and is_cyrillic(word):
-            spellings.append(_forms(word))
-        else:
-            spellings.append(frozenset([word]))
-    return spellings
+    words = suite_text(phrase).parts
+    return [_forms(word) if inflect and is_cyrillic(word) else frozenset([word]) for word in words]
 
 
 def _simplify(written: str) -> tuple[str, Sequence[int]]:

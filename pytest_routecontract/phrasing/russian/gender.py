@@ -7,7 +7,6 @@ import re
 from bisect import bisect_left
 from collections.abc import Iterator, Sequence
 from functools import lru_cache
-from itertools import pairwise
 from typing import NamedTuple
 
 from ...core.checks import Failure
@@ -25,7 +24,6 @@ from .clauses import (
     is_copula,
     sentences,
 )
-from .lexicon import PRAISE
 from .predicates import (
     Predicate,
     could_continue,
@@ -38,6 +36,7 @@ from .predicates import (
     predicates,
 )
 from .subjectless import Dropped, is_apology, whose
+from .vocatives import vocatives
 
 # The pronoun whose predicates each check reads, and the gender that they must have.
 _CHECKS = {
@@ -52,17 +51,21 @@ _GENDERS = {"femn": "feminine", "masc": "masculine"}
 
 def gender(text: Text, check: str, subjectless: str | None) -> Iterator[Failure]:
     pronoun, wanted = _CHECKS[check]
+    other = "masc" if wanted == "femn" else "femn"
+    wrong = {}
+    if pronoun == LISTENER:
+        wrong = dict.fromkeys(vocatives(text, other), f"a {_GENDERS[other]} form of address")
     for said in personal_predicates(text, subjectless):
-        word, found = said.predicate.word, said.predicate.gender
-        if said.person == pronoun and found not in (wanted, "plur"):
-            reason = (
-                f"«{word.written}» is {_GENDERS[found]} and said of «{pronoun}», "
-                f"but the {_ROLES[pronoun]} is {_GENDERS[wanted]}"
-            )
-            yield Failure(check, reason, word.written)
+        if said.person == pronoun and said.predicate.gender == other:
+            wrong[said.predicate.word] = f"{_GENDERS[other]} and said of «{pronoun}»"
+    for word in text.words:
+        if word in wrong:
+            yield text.failure(check, word.span, f"is {wrong[word]}, but the {_ROLES[pronoun]} is {_GENDERS[wanted]}")
 
 
 _QUESTION_MARK = re.compile(r"\W*\?")
+_OPENING_QUOTE = re.compile(r'[^\w:]* [«„“"]')
+_CLOSING_QUOTE = re.compile(r'[»“”"]\W* ')
 _AFTER_SPEECH = re.compile("[,?!][-–—]")
 _PERSONS = (SPEAKER, LISTENER)
 _DEFAULTS = {"speaker": SPEAKER, "addressee": LISTENER, None: None}
@@ -79,7 +82,7 @@ class Said(NamedTuple):
 
     person: str
     predicate: Predicate
-    dropped: bool
+    dropped: bool = False
     """No pronoun or verb ending shows the person."""
 
 
@@ -97,7 +100,7 @@ class _Parsed(NamedTuple):
 
 @lru_cache(maxsize=1)  # the checks of gender and address read the same text
 def personal_predicates(text: Text, subjectless: str | None) -> list[Said]:
-    return sorted(_Reader(text, _DEFAULTS[subjectless]).read(), key=lambda said: said.predicate.word.start)
+    return list(_Reader(text, _DEFAULTS[subjectless]).read())
 
 
 class _Reader:
@@ -110,13 +113,6 @@ class _Reader:
         # Quotation marks around one word are more often irony than speech.
         quoted = {word for words in text.quotations if len(words) > 1 for word in words}
         self._words = [word for word in text.words if word not in quoted]
-        self._before_title: set[Word] = set()
-        self._after_title: set[Word] = set()
-        for before, word in pairwise(text.words):
-            if word in quoted and ":" not in word.gap:
-                self._before_title.add(before)
-            if before in quoted:
-                self._after_title.add(word)
 
     def read(self) -> Iterator[Said]:
         every = list(sentences(self._words))
@@ -131,7 +127,7 @@ class _Reader:
         return _QUESTION_MARK.match(self._text.plain, words[-1].end) is not None
 
     def _may_be_personal(self, words: Sequence[Word]) -> bool:
-        """A quick test, which spares most texts about other things the parsing."""
+        """Most texts about other things fail this test, and so are neither parsed nor misread."""
         if any(_PERSONAL.fullmatch(word.russian) for word in words):
             return True
         # A predicate with no subject stands near the start of its clause.
@@ -153,10 +149,9 @@ class _Reader:
             if parsed.subject is None and parsed.predicates:
                 subject = self._whose(clause, parsed.predicates, sentence, question)
                 parsed = parsed._replace(subject=subject, dropped=True)
-            if not clause.pronoun and not parsed.predicates:
-                plural = plural_predicate(clause)
-                if plural and self._whose(clause, [plural], sentence, question) == LISTENER:
-                    yield Said(LISTENER, plural, dropped=True)
+            plural = None if clause.pronoun else plural_predicate(clause)
+            if plural and self._whose(clause, [plural], sentence, question) == LISTENER:
+                yield Said(LISTENER, plural, dropped=True)
             if parsed.subject in _PERSONS:
                 for predicate in parsed.predicates:
                     yield Said(parsed.subject, predicate, parsed.dropped)
@@ -171,10 +166,10 @@ class _Reader:
             # The masculine is also said of people in general, as in «сделай сам». The speaker's own promise is sure.
             own = person == SPEAKER and (clause.pronoun or any(word.read_as("futr") for word in clause.words))
             if person in _PERSONS and (own or self._default or predicate.gender == "femn"):
-                yield Said(person, predicate, dropped=False)
+                yield Said(person, predicate)
         for person, predicate in dative_emphatics(clause):
             if self._default or predicate.word.russian.startswith("сам"):
-                yield Said(person, predicate, dropped=False)
+                yield Said(person, predicate)
 
     def _whose(
         self, clause: Clause, found: Sequence[Predicate], sentence: Sequence[Clause], question: Sequence[Clause]
@@ -194,9 +189,10 @@ class _Reader:
 
     def _has_title_for_subject(self, clause: Clause, head: Word) -> bool:
         """«Вышел „Дом дракона“», but not «Включил „Дом дракона“»."""
-        if any(word in self._after_title for word in clause.words if word.start <= head.start):
+        if any(_CLOSING_QUOTE.search(word.gap) for word in clause.words if word.start <= head.start):
             return True
-        return not head.mostly("VERB tran") and not self._before_title.isdisjoint(clause.words)
+        before_title = any(_OPENING_QUOTE.match(self._text.plain, word.end) for word in clause.words)
+        return before_title and not head.mostly("VERB tran")
 
     def _continues(self, predicate: Predicate, clause: Clause) -> bool:
         for parsed in reversed(self._history[-_EARLIER_CLAUSES:]):
@@ -239,11 +235,8 @@ def _parse(clause: Clause, earlier: Sequence[_Parsed]) -> _Parsed:
     source = None
     if not clause.subordinate and not names_author:
         source = _waiting_subject(clause, first, earlier) or _coordinated_with(clause, earlier)
-    if not first.sure:
-        if source is None or not _may_be_predicate(clause, first, source, earlier):
-            return _Parsed(clause, None, [])
-        if source.subject not in _PERSONS:
-            return _Parsed(clause, OTHER, found)
+    if not first.sure and (source is None or not _may_be_predicate(clause, first, source, earlier)):
+        return _Parsed(clause, None, [])
     if source is None:
         return _Parsed(clause, OTHER if names_author else None, found)
     return _Parsed(clause, _shared_subject(clause, found, source, earlier), found, source.dropped)
@@ -275,38 +268,28 @@ def _own_person(clause: Clause) -> str | None:
     if clause.pronoun:
         return clause.pronoun.russian if clause.pronoun.russian in _PERSONS else OTHER
     verb = clause.verb
-    if verb is None:
+    if verb is None or (verb.mostly("impr") and not is_copula(verb)):
         return None
-    if verb.mostly("1per sing"):
-        return SPEAKER
-    if verb.mostly("2per sing") or (verb.mostly("impr sing") and is_copula(verb)):
-        if verb.mostly("impr") and possible_subjects(clause, predicates(clause)):
-            return OTHER  # «будь проклят тот день»
-        return LISTENER
-    return None
+    if verb.mostly("impr sing") and possible_subjects(clause, predicates(clause)):
+        return OTHER  # «будь проклят тот день»
+    return _person_of_verb(clause)
 
 
 def _waiting_subject(clause: Clause, predicate: Predicate, earlier: Sequence[_Parsed]) -> _Parsed | None:
     """A subject that an aside has parted from its predicate: «ты, похоже, забыла»."""
     named = None
     for parsed in reversed(earlier):
-        adjacent = parsed is earlier[-1]
         if parsed.complete:
             # An aside may have a verb: «ты, я вижу, устала», «ты, когда пришёл, забыл».
             aside = parsed.clause.subordinate or (parsed.clause.verb and not parsed.predicates)
-            if not aside or (clause.coordinated and adjacent):
+            if not aside:
                 break
         elif parsed.subject:
-            return None if _is_closed(parsed.clause, clause, adjacent=adjacent) else parsed
-        elif not parsed.clause.subordinate:
-            nouns = possible_subjects(parsed.clause, [predicate])
-            if not nouns:
-                continue
-            if named is None and not any(noun in PRAISE for noun in nouns):
-                named = parsed._replace(subject=OTHER)
+            return None if _is_closed(parsed.clause, clause, adjacent=parsed is earlier[-1]) else parsed
+        elif nouns := possible_subjects(parsed.clause, [predicate]):
+            named = parsed._replace(subject=OTHER)
             # The noun may be only a name for a pronoun before it: «ты, мой друг, устал».
-            person = any(noun.read_as(f"anim|{FULL_ADJECTIVE}") for noun in nouns)
-            if parsed.clause.coordinated or not (person or _follows_bare_pronoun(parsed, earlier)):
+            if not any(noun.read_as(f"anim|{FULL_ADJECTIVE}") for noun in nouns):
                 break
     return named
 
@@ -316,11 +299,6 @@ def _is_closed(verbless: Clause, following: Clause, *, adjacent: bool) -> bool:
     if following.coordinated:
         return verbless.subordinate and bool(following.gap)
     return adjacent and following.gap == "," and verbless.has_preposition
-
-
-def _follows_bare_pronoun(parsed: _Parsed, earlier: Sequence[_Parsed]) -> bool:
-    index = earlier.index(parsed)
-    return index > 0 and all(word.mostly("NPRO|PRCL|CONJ") for word in earlier[index - 1].clause.words)
 
 
 def _coordinated_with(clause: Clause, earlier: Sequence[_Parsed]) -> _Parsed | None:
@@ -342,8 +320,7 @@ def _is_meanwhile(clause: Clause) -> bool:
 def _may_be_predicate(clause: Clause, predicate: Predicate, source: _Parsed, earlier: Sequence[_Parsed]) -> bool:
     """Whether a doubtful word, in a clause with no subject, is the predicate of an earlier one."""
     if source.complete:
-        may_be_short = not predicate.word.mostly(FULL_ADJECTIVE) and predicate.word.chance("VERB|ADJS") > 0.1
-        return clause.coordinated and (clause.verb is not None or may_be_short)
+        return clause.coordinated and not predicate.word.mostly(FULL_ADJECTIVE)
     since = source.clause.words[0].start
     between = [word for parsed in earlier for word in parsed.clause.free if word.start >= since]
     if clause.coordinated or any(word.mostly("NOUN") and not word.read_as("Name|Prnt") for word in between):
