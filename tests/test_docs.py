@@ -25,7 +25,8 @@ from pytest_routecontract.sources.files import FORMATS, Format, Source
 
 ROOT = Path(__file__).parents[1]
 DOCS = ROOT / "docs"
-PAGES = [ROOT / "README.md", ROOT / "CHANGELOG.md", ROOT / "CONTRIBUTING.md", ROOT / "fixtures/README.md", *sorted(DOCS.rglob("*.md"))]
+OUTSIDE_DOCS = ["README.md", "CHANGELOG.md", "CONTRIBUTING.md", "fixtures/README.md"]
+PAGES = [*(ROOT / name for name in OUTSIDE_DOCS), *sorted(DOCS.rglob("*.md"))]
 PARSERS = {
     "python": ast.parse,
     "yaml": yaml.safe_load,
@@ -74,8 +75,6 @@ def test_fragments_of_suites_have_valid_keys():
     assert any(settings)
     for keys in settings:
         RoutingSpec.model_validate(keys)
-
-
 
 
 @pytest.mark.skipif(not shutil.which("actionlint"), reason="install actionlint, on PATH, to lint the workflows")
