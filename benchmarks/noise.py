@@ -109,12 +109,11 @@ OVER_THE_SUITE = {"10 points down": ten_points_down}
 # name: the suite, what the server does to each run, the changes to try, and the number of trials
 TABLES = {
     "77": (suite_of(77), dict, CHANGES, 4000),
-    "77-repeats": (suite_of(77, repeats=10), dict, CHANGES, 4000),
     "1238": (suite_of(1238), dict, CHANGES, 600),
     "77-shifting": (suite_of(77), shifted, OVER_THE_SUITE, 2000),
     "77-shifting-drift": (suite_of(77, drift=0.05), shifted, OVER_THE_SUITE, 2000),
-    "1238-shifting": (suite_of(1238), shifted, OVER_THE_SUITE, 200),
-    "1238-shifting-drift": (suite_of(1238, drift=0.05), shifted, OVER_THE_SUITE, 200),
+    "1238-shifting": (suite_of(1238), shifted, OVER_THE_SUITE, 100),
+    "1238-shifting-drift": (suite_of(1238, drift=0.05), shifted, OVER_THE_SUITE, 100),
 }
 
 
