@@ -72,3 +72,8 @@ def test_a_stored_reason_opens_whole():
     accepted = read_acceptance(path)
     assert (accepted.baseline, accepted.cases) == ("bank.routing.agent.jsonl", ("gone",))
     assert accepted.reason == "balances moved to another suite"
+
+
+def test_a_stored_reason_for_a_gate_opens_whole():
+    reasons = [read_acceptance(path).reasons for path in sorted(Path(__file__).parent.glob("v4/baselines/accepted-*"))]
+    assert [list(one) for one in reasons] == [[("gate", "destructive <= 1")], [("case", "gone")]]

@@ -14,8 +14,8 @@ RECIPES = {section.partition("\n")[0]: section for section in PAGE.split("\n## "
 CASES = {
     "Tag and patterns": [("hi", "greet", {}), ("good morning", "greet", {}), ("bye", "part", {})],
     "Alexa": [("when is the next bus", "NextBus", {})],
-    "Amazon Lex": [("a tea please", "OrderTea", {})],
-    "Dialogflow": [("a table for four", "book", {"guests": "four"})],
+    "Amazon Lex V2": [("a tea please", "OrderTea", {})],
+    "Dialogflow ES": [("a table for four", "book", {"guests": "four"})],
     "LUIS": [("fly to Oslo", "Fly", {"city": "Oslo"})],
     "CLU": [("🛫 to Oslo", "Fly", {"city": "Oslo"})],
     "Rasa JSON": [("fly to NYC", "fly", {"city": "New York"})],
@@ -33,7 +33,6 @@ CASES = {
         ("make the lamp red", "HassLightSet", {"name": "Lamp", "color": "red"}),
     ],
     "A production log": [("where is my refund", "billing", {}), ("sing me a song", "oos", {})],
-    'A blank label that means "no route"': [("where is my refund", "billing", {}), ("sing me a song", None, {})],
 }
 SUGGESTED = {
     "CLU": [("a flight, please", "Fly", {}), *CASES["CLU"]],
@@ -42,7 +41,9 @@ SUGGESTED = {
 
 
 def files_of(recipe):
-    return dict(re.findall(r"^`(\S+)`:\n\n```\w+\n(.*?)^```", RECIPES[recipe], re.MULTILINE | re.DOTALL))
+    folder = Path(__file__).parent / "exports" / re.sub(r"\W+", "_", recipe.lower())
+    files = sorted(folder.rglob("*.*"), key=lambda path: len(path.parts))
+    return {path.relative_to(folder).as_posix(): path.read_text("utf-8") for path in files}
 
 
 def cases_of(suite):
@@ -61,7 +62,7 @@ def test_recipe(load, recipe):
     assert suite.notes == []
 
 
-NEED_A_SELECT = [name for name in RECIPES if name not in ("LUIS", "Google ADK") and "```csv" not in RECIPES[name]]
+NEED_A_SELECT = [name for name in RECIPES if name not in ("LUIS", "Google ADK", "A production log")]
 
 
 @pytest.mark.parametrize("recipe", NEED_A_SELECT)
@@ -131,8 +132,8 @@ def test_no_recipe_is_offered_for_a_file_that_only_looks_alike(refusal, content)
 
 def test_any_file_of_an_export_may_tell_the_tool(refusal, load):
     files = {"intents/book.json": '{"name": "book", "responses": [{"action": "", "messages": [{"type": "0"}]}]}'}
-    select = offered(refusal("cases: intents/*.json", files | files_of("Dialogflow")))
-    assert cases_of(load(f"cases: {{from: intents/*.json, {select}}}")) == CASES["Dialogflow"]
+    select = offered(refusal("cases: intents/*.json", files | files_of("Dialogflow ES")))
+    assert cases_of(load(f"cases: {{from: intents/*.json, {select}}}")) == CASES["Dialogflow ES"]
 
 
 def test_home_assistant_keeps_its_context_and_its_choices(refusal, load):

@@ -1,0 +1,4 @@
+language: en
+tests:
+- sentences: [make the lamp red]
+  slots: {name: Lamp, color: red}

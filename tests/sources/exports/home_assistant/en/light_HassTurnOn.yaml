@@ -1,0 +1,6 @@
+language: en
+tests:
+- sentences: [light up the hall, hall lights on]
+  intent:
+    name: HassTurnOn
+    slots: {area: Hall}

@@ -1,0 +1,6 @@
+cases:
+- name: early
+  inputs: {prompt: wake me at six}
+  expected_output: alarm
+evaluators:
+- EqualsExpected
