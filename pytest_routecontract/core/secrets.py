@@ -20,17 +20,17 @@ HIDDEN = "***"
 _SHORTEST_SECRET = 8  # a short dummy key, such as "ollama", may well be a word of an answer
 _KEY_LIKE = 20
 
-_SECRET = r"(?:api[_-]?key|access[_-]?key|secret[_-]?key|token|secret|password|authorization|credentials?|cookie)"
-_SECRET_NAME = re.compile(rf"{_SECRET}$", re.IGNORECASE)
+SECRET = r"(?:api[_-]?key|access[_-]?key|secret[_-]?key|token|secret|password|authorization|credentials?|cookie)"
+_SECRET_NAME = re.compile(rf"{SECRET}$", re.IGNORECASE)
 # Settings call a key all sorts of things. In a request, `prompt_cache_key` or a tool's `key` is data to be compared.
-_SECRET_SETTING = re.compile(rf"(?:{_SECRET}|^key|[_-]key)$", re.IGNORECASE)
+_SECRET_SETTING = re.compile(rf"(?:{SECRET}|^key|[_-]key)$", re.IGNORECASE)
 # These say which router it is. A variable such as MODEL_KEY may well hold the same word, and that is no secret.
 _IDENTITY = ("family", "model")
-_SECRET_IN_TEXT = re.compile(
+SECRET_IN_TEXT = re.compile(
     rf"""(
         \bBearer\s+(?=[\w.~+/=-]{{8}}) | \bBasic\s+(?=[\w+/]{{8,}}=)
         | (?<=://)(?=[^/\s@]+@)
-        | [?&]key= | {_SECRET}(?:=['"]?|['"]:\s*['"])(?!Bearer\s|Basic\s)
+        | [?&]key= | {SECRET}(?:=['"]?|['"]:\s*['"])(?!Bearer\s|Basic\s)
         | \b(?=sk-[\w-]{{16}})
     )[^\s&@'",)]+""",
     re.IGNORECASE | re.VERBOSE,
@@ -48,10 +48,20 @@ loaded_suites: "WeakSet[Any]" = WeakSet()
 
 def masked(text: str) -> str:
     """Without the keys of the environment and of the routers, and without whatever has the shape of a key."""
+    without_keys = without_secrets(text, keys_in(text))
+    return KEY_SHAPE.sub(lambda key: key[0] if _is_harmless(key[0]) else HIDDEN, without_keys)
+
+
+def keys_in(text: str) -> list[str]:
+    """Those of the environment and of the routers."""
     found = [(name, secret) for name, secret in (*_known_secrets(None), *_learnt) if _has(text, secret)]
     # ROUTING_KEY may well hold a label.
-    keys = [secret for name, secret in found if _is_named(_SECRET_NAME, name) or not _is_in_a_suite(secret)]
-    return KEY_SHAPE.sub(lambda key: key[0] if _is_in_a_suite(key[0]) else HIDDEN, without_secrets(text, keys))
+    return [secret for name, secret in found if _is_named(_SECRET_NAME, name) or not _is_in_a_suite(secret)]
+
+
+def _is_harmless(key: str) -> bool:
+    is_stand_in = re.fullmatch(r".{3,11}[xX]{12,}\d{1,4}", key) is not None
+    return is_stand_in or _is_in_a_suite(key)
 
 
 def without_environment(text: str) -> str:
@@ -170,7 +180,7 @@ def _is_named(names: re.Pattern[str], name: str) -> bool:
 
 @lru_cache(maxsize=4096)
 def _hidden_by_look(text: str) -> str:
-    return _SECRET_IN_TEXT.sub(rf"\1{HIDDEN}", text)
+    return SECRET_IN_TEXT.sub(rf"\1{HIDDEN}", text)
 
 
 # A program's command line

@@ -5,6 +5,7 @@ import json
 
 from ..core.cases import Case
 from ..core.suite import AnySuite
+from ..suites.ids import id_in_seal
 
 
 def digest(value: object) -> str:
@@ -17,4 +18,5 @@ def input_digest(case: Case) -> str:
 
 def sealed_cases(suite: AnySuite) -> list[object]:
     """What a sealed set's digest is made of: its cases, in any order and from any format."""
-    return [suite.cases[case_id].model_dump(exclude_defaults=True) for case_id in sorted(suite.written)]
+    cases = {id_in_seal(case): case.model_dump(exclude_defaults=True) for case in suite.written.values()}
+    return [cases[case_id] | {"id": case_id} for case_id in sorted(cases)]

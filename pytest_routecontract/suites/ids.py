@@ -1,16 +1,17 @@
 """The id of each case that has none written.
 
-It is derived from the case's input. Once a baseline has a line for the case, the case keeps that line's id, even if
-its text is corrected or a case with the same input is added. A line knows its case by a fingerprint.
+It is derived from the case's input, without personal data. Once a baseline has a line for the case, the case keeps
+that line's id, even if its text is corrected or a case with the same input is added. A line knows its case by a
+fingerprint.
 """
 
 import hashlib
 import json
 import re
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Mapping, Sequence
+from collections.abc import Callable, Collection, Iterator, Mapping, Sequence
 from contextlib import suppress
-from itertools import count, product
+from itertools import count, product, takewhile
 from pathlib import Path
 from typing import Any, NamedTuple, TypeVar
 
@@ -18,6 +19,7 @@ from ..core.cases import Case
 from ..core.errors import InputError, Place, private
 from ..core.files import json_lines
 from ..core.folding import with_letters_only
+from ..core.stand_ins import with_stand_ins
 
 _C = TypeVar("_C", bound=Case)
 
@@ -75,16 +77,25 @@ def id_of_wording(case: Case) -> str:
     return f"{case.id}-{digest}"
 
 
+def id_in_seal(case: Case) -> str:
+    """For the digest of a sealed suite, which must not depend on what is recognised as personal data."""
+    if _has_written_id(case):
+        return case.id
+    return case.id.replace(_public_stem(_inputs(case)), _stem(_inputs(case)), 1)
+
+
 def _has_written_id(case: Case) -> bool:
     return "id" in case.model_fields_set
 
 
 def with_ids(cases: Sequence[_C], places: Sequence[Place], baselines: Sequence[Path]) -> list[_C]:
     written = _written_ids(cases, places)
-    stems = {index: _stem(_inputs(case)) for index, case in enumerate(cases) if not case.id}
+    inputs = {index: _inputs(case) for index, case in enumerate(cases) if not case.id}
     lines = {}
-    if stems:
+    if inputs:
         lines = {case_id: line for case_id, line in _stored_lines(baselines).items() if case_id not in written}
+    stored_stems = {line.stem for line in lines.values()}
+    stems = {index: _public_stem(one, stored_stems) for index, one in inputs.items()}
 
     matching = _Matching(cases, stems, lines)
     matching.keep_plain_matches()
@@ -230,15 +241,37 @@ def _with_digest(stem: str, case: Case) -> Iterator[str]:
     yield from (f"{stem}-{_digest([whole, number])[:6]}" for number in count())
 
 
+def _public_stem(inputs: Mapping[str, Any], stored: Collection[str] = ()) -> str:
+    """Its words end before the first personal data, unless a baseline has them already."""
+    stem = _stem(inputs)
+    if stem in stored:
+        return stem
+    first_input = next(iter(inputs.values()))
+    harmless, replaced = with_stand_ins(first_input)
+    if not replaced:
+        return stem
+    pairs = zip(_slug_words(first_input), _slug_words(harmless), strict=False)
+    words = [word for word, _ in takewhile(lambda pair: pair[0] == pair[1], pairs)]
+    return f"{_slug(words)}-{_digest(inputs)}"
+
+
 # What ids and fingerprints are made of. Baselines store them, so none of this may change.
 
 
 def _stem(inputs: Mapping[str, Any]) -> str:
     first_input = next(iter(inputs.values()))
-    slug = "-".join(re.findall(r"[^\W_]+", _words(first_input)[:200].lower()))
+    return f"{_slug(_slug_words(first_input))}-{_digest(inputs)}"
+
+
+def _slug_words(value: Any) -> list[str]:
+    return re.findall(r"[^\W_]+", _words(value)[:200].lower())
+
+
+def _slug(words: Sequence[str]) -> str:
+    slug = "-".join(words)
     if len(slug) > _SLUG_CHARS:
         slug = slug[: _SLUG_CHARS + 1].rsplit("-", 1)[0][:_SLUG_CHARS]
-    return f"{slug or 'case'}-{_digest(inputs)}"
+    return slug or "case"
 
 
 def _fingerprint(case: Case) -> _Fingerprint:

@@ -5,6 +5,7 @@ import pytest
 from hypothesis import HealthCheck, given, settings
 from hypothesis import strategies as st
 
+from pytest_routecontract.ratchet.digests import digest, sealed_cases
 from pytest_routecontract.suites.ids import fingerprint_of, id_of_wording
 
 
@@ -169,3 +170,25 @@ def test_a_corrected_text_needs_no_reason(pytester):
     pytester.makefile(".routing.yaml", s="cases: [{text: 'Are you happy today?', intent: b}, {text: Hi, intent: a}]")
     result = pytester.runpytest("--route-strict")
     assert (result.ret, result.parseoutcomes()["xfailed"]) == (0, 1)
+
+
+PRIVATE = "card 4111 1111 1111 1111 of anna@corp.io"
+
+
+def test_a_new_id_ends_before_personal_data(ids):
+    found = ids(PRIVATE, "anna.smith@corp.io wrote", "why is sk-abcdef0123456789ABCD wrong", "wake me at 7:30")
+    assert [case_id[:-9] for case_id in found] == ["card", "case", "why-is-sk", "wake-me-at-7-30"]
+
+
+@pytest.mark.parametrize("version", [2, 3])
+def test_a_stored_id_with_personal_data_is_kept(ids, version):
+    [new] = ids(PRIVATE, record=version)
+    old = new.replace("card", "card-4111-1111-1111-1111-of-anna")
+    baseline = Path("baselines/s.routing.router.jsonl")
+    baseline.write_text(baseline.read_text().replace(new, old))
+    assert ids(PRIVATE) == [old]
+
+
+def test_the_digest_of_a_sealed_suite_with_personal_data_never_changes(load):
+    suite = load(f"sealed: true\ncases: [{{text: {PRIVATE}, intent: a}}, {{text: card 5, intent: a}}]")
+    assert digest(sealed_cases(suite))[:12] == "1d5cdfe29941"
