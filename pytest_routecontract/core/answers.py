@@ -204,6 +204,8 @@ class Decision(Answer):
     def __post_init__(self) -> None:
         if self.calls is None:
             return
+        if self.slots and self.calls and all(call.slots != self.slots for call in self.calls):
+            raise ValueError("Its `slots` are those of none of its `calls`. Give each call its own")
         if self.intent is None and len(self.calls) == 1:
             object.__setattr__(self, "intent", self.calls[0].intent)
             object.__setattr__(self, "slots", self.calls[0].slots)

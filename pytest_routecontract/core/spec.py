@@ -1,7 +1,7 @@
 """The keys that every kind of suite has."""
 
 import re
-from typing import Annotated, Literal
+from typing import Annotated, Literal, get_args
 
 from pydantic import (
     BeforeValidator,
@@ -156,6 +156,11 @@ class Heldout(Model):
     match: Match = "normalized"
     similarity: Annotated[float, Field(gt=0, le=1)] = 0.8
     on_leak: Literal["fail", "report"] = "fail"
+
+    @property
+    def strictness(self) -> tuple[int, float]:
+        """The higher it is, the more leaks are found."""
+        return get_args(Match).index(self.match), -self.similarity if self.match == "near" else 0
 
 
 class McpServer(Model):

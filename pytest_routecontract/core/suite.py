@@ -16,7 +16,7 @@ from .errors import Place
 from .files import baselines_of
 from .metrics import Metric, Results, count, fails, mean, shared_metrics
 from .observations import Observation
-from .spec import Spec
+from .spec import Heldout, Spec
 from .training import TrainingData
 
 _S = TypeVar("_S", bound=Spec)
@@ -77,7 +77,15 @@ class Suite(ABC, Generic[_S, _C]):
     """Whether a sample may take several calls."""
     other_fixtures: Sequence[str] = ()
     """Those that a sample needs beside the router. Their state belongs to one case at a time."""
-    has_heldout_check: bool = False
+    seed_sources: int = 0
+    """How many the key `seeds` names."""
+    heldout: Heldout | None = None
+    """How the cases are held against the seeds, in a kind of suite that has any."""
+
+    @property
+    def has_heldout_check(self) -> bool:
+        """With nothing to be held out from, it would be a check that cannot fail."""
+        return self.heldout is not None and (self.seed_sources > 0 or self.spec.sealed)
 
     @property
     def name(self) -> str:

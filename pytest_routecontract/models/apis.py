@@ -63,7 +63,7 @@ class Request:
 
     @cached_property
     def is_local(self) -> bool:
-        return bool(re.fullmatch(r"localhost|127(\.\d+){3}|::1|0\.0\.0\.0", self.address.hostname or ""))
+        return is_loopback(self.address.hostname or "")
 
     @property
     def host(self) -> str:
@@ -174,3 +174,7 @@ def _bedrock_events(content: bytes) -> Iterator[object]:
             yield json_object(base64.b64decode(event["bytes"]).decode(errors="replace"))
         else:
             yield {message.headers.get(":event-type"): event}
+
+
+def is_loopback(host: str) -> bool:
+    return re.fullmatch(r"(.*\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|::1?", host) is not None

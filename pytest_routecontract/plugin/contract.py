@@ -267,7 +267,7 @@ class LastTest:
         self._timeout = settings
 
     def restart_timeout(self) -> None:
-        """pytest-timeout's limit was chosen for one case, and not for sixty samples or a pass over the suite."""
+        """pytest-timeout's limit was chosen for one case, and not for many samples or a pass over the suite."""
         if self._timeout is not None:
             self._hooks.pytest_timeout_cancel_timer(item=self._item)
             self._hooks.pytest_timeout_set_timer(item=self._item, settings=self._timeout)

@@ -174,6 +174,10 @@ def _of_the_suite(old: AnySuite, now: Side, names: Names) -> Iterator[Term]:
             yield Term("gate", rule_of(gate, old.metrics[gate.metric]))
     if old.spec.ratchet == "cases" != suite.spec.ratchet:
         yield Term("key", "ratchet")
+    if suite.seed_sources < old.seed_sources:
+        yield Term("key", "seeds")
+    if suite.heldout and old.heldout and suite.heldout.strictness < old.heldout.strictness:
+        yield Term("key", "heldout")
     if now.noise and now.noise.drift > getattr(old.spec.noisy.get(fixture), "drift", 0):
         yield Term("key", "drift")
 

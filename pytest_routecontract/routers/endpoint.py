@@ -13,7 +13,7 @@ import httpx
 
 from ..core.plain import json_object
 from ..core.secrets import credentials, without_secrets
-from ..models.apis import Request, Response
+from ..models.apis import Request, Response, is_loopback
 from ..models.network import relay
 from ..models.replies import FailedReply, Fields, answer_in_error
 from . import MAX_REPLY_BYTES, OVER_THE_LIMIT, CallFailed, excerpt
@@ -23,7 +23,6 @@ from .retries import Cause, Retries, TransientError
 _T = TypeVar("_T")
 
 _CONNECT_TIMEOUT = 3.0
-_LOOPBACK = re.compile(r"(.*\.)?localhost\.?|127(\.\d+){3}|0\.0\.0\.0|::1?")
 # httpx unpacks a chunk whole. With these encodings that is 64 MB at most; with others it can be gigabytes.
 _HEADERS = {"content-type": "application/json", "accept-encoding": "gzip, deflate"}
 _TRANSIENT_STATUSES: dict[int, Cause] = {
@@ -52,7 +51,7 @@ class Address:
         self.secrets = credentials(str(self.url), self.headers.items(), long_values=True)
         # A webhook's token stands in its path. A model's name, as in a deployment, has many short parts.
         self._tokens = [part for part in self.url.path.split("/") if re.search(r"(?=[^\W_]*\d)[^\W_]{10}", part)]
-        self.is_loopback = _LOOPBACK.fullmatch(self.url.host) is not None
+        self.is_loopback = is_loopback(self.url.host)
 
     def __str__(self) -> str:
         return without_secrets(str(self.url.copy_with(userinfo=b"", query=None, fragment=None)), self._tokens)

@@ -18,7 +18,11 @@ from .tools import Toolbox
 
 
 def read_guards(
-    spec: RoutingSpec, cases: Mapping[str, RoutingCase], places: Mapping[str, Place], where: Where
+    spec: RoutingSpec,
+    cases: Mapping[str, RoutingCase],
+    places: Mapping[str, Place],
+    where: Where,
+    known: Collection[str],
 ) -> Iterator[Guard]:
     def named(key: str, written: Sequence[str]) -> Iterable[str]:
         return () if key == "extra_calls" and written in (("fail",), ("ignore",)) else written
@@ -33,7 +37,8 @@ def read_guards(
     for case in cases.values():
         for key in ("forbidden", "tolerated", "extra_calls"):
             for label in named(key, getattr(case, key) or ()):
-                yield from (Guard(key, name, places[case.id], case.tools is not None) for name in calls_in(label))
+                names = [label] if label in known else calls_in(label)  # one label may be "Returns + Exchanges"
+                yield from (Guard(key, name, places[case.id], case.tools is not None) for name in names)
 
 
 def check_declared_guards(suite: Expectations, labels: Collection[str]) -> None:

@@ -44,6 +44,7 @@ def load(file: ParsedSuite) -> RoutingSuite:
         check_spelling(suite, [*known.items(), *first_places.items()])
         return found
 
+    known_labels = {*declared.labels, *(label for case in cases.values() for label in case.expected_intents)}
     suite = RoutingSuite(
         file.path,
         _with_typed_request(spec, document),
@@ -51,21 +52,22 @@ def load(file: ParsedSuite) -> RoutingSuite:
         places,
         file.notes,
         file.details,
-        known_labels={*declared.labels, *(label for case in cases.values() for label in case.expected_intents)},
+        known_labels=known_labels,
         in_steps=spec.episode is not None,
         other_fixtures=[spec.episode.executor] if spec.episode and spec.episode.executor else [],
-        # With nothing to be held out from, it would be a check that cannot fail.
-        has_heldout_check=bool(seed_files) or spec.sealed,
+        seed_sources=len(seed_files),
+        heldout=spec.heldout,
         declared_labels=list(declared.labels) or None,
         registry=declared.registry,
         read_seeds=seeds,
         toolbox=toolbox,
         own_tools=_own_toolboxes(file, cases, places),
-        guards=list(read_guards(spec, cases, places, where)),
+        guards=list(read_guards(spec, cases, places, where, known_labels)),
     )
     used = _labels_in_use(suite, where)
     check_spelling(suite, [*declared.labels.items(), *used.items()])
     _check_keys(suite, where)
+    _check_gates_on_harm(suite, where)
     for case in cases.values():
         _check_case(suite, case)
     check_declared_guards(suite, listed.labels)
@@ -133,6 +135,15 @@ def _check_keys(suite: RoutingSuite, where: Where) -> None:
             REQUEST_MATCHING.slots(fields)
         except ValueError as error:
             raise InputError(where("request", "by_intent", intent), f"in `request`, {error}") from None
+
+
+def _check_gates_on_harm(suite: RoutingSuite, where: Where) -> None:
+    if not suite.cases or any(map(suite.mutating, suite.cases.values())):
+        return
+    for index, gate in enumerate(suite.spec.gates):
+        if gate.metric in ("destructive", "wrong_action"):
+            problem = f"no label is mutating, so the gate on `{gate.metric}` could never fail"
+            raise InputError(where("gates", index), f"{problem}. List those that change something in `mutating`")
 
 
 def _check_case(suite: RoutingSuite, case: RoutingCase) -> None:

@@ -19,7 +19,7 @@ def new_problems(suite: Expectations, old: Verdict, new: Verdict) -> frozenset[P
     found = {problem for problem in _ranked(new) if not _is_as_bad(old, problem)}
     if _unwanted_changes(suite, new) > max(_unwanted_changes(suite, old), 1):
         found.update(Problem(check, SEVERAL) for check in suite.harmful_checks.intersection(new.failed))
-    if "intent" in old.failed and "intent" in new.failed:
+    if "intent" in old.failed and "intent" in new.failed and new.label not in suite.tested_labels:
         # Nobody has said whether such a tool changes something.
         untested = set(suite.without_a_case(calls_in(new.label))).difference(calls_in(old.label))
         found.update(Problem(UNTESTED, tool=tool) for tool in untested)

@@ -8,12 +8,13 @@ from typing import Any
 
 from ..core.answers import Reply
 from ..core.checks import Check, GateResult, HeldoutResult, Term, Terms, Verdict
+from ..core.english import as_json
 from ..core.errors import OwnCodeError
 from ..core.metrics import Metric, Results
 from ..core.observations import Observation
 from ..core.suite import CallRouter
 from . import checks, describe, episodes, guards, heldout, metrics, offered, ranking, request, robustness
-from .cases import RoutingCase
+from .cases import ANY_INTENT, RoutingCase
 from .expectations import Expectations
 from .label_field import as_offered
 
@@ -60,11 +61,14 @@ class RoutingSuite(Expectations):
             demands.add(Term("check", "extra_slots"))
         if self.spec.heldout.on_leak == "fail" and not case.seen:
             demands.add(Term("check", "heldout"))
-            if self.has_heldout_check:
-                demands.add(Term("check", "of the suite's seeds"))
         if self.spec.request:
-            keys = chain(self.spec.request.invariant, *self.spec.request.by_intent.values())
-            demands |= {Term("check", f"request {key}") for key in keys}
+            by_intent = self.spec.request.by_intent
+            demands |= {
+                Term("check", f"request {key}") for key in chain(self.spec.request.invariant, *by_intent.values())
+            }
+            for intent in (ANY_INTENT, *case.expected_intents):
+                values = by_intent.get(intent, {}).items()
+                demands |= {Term("check", f"request {key}: {as_json(value)}") for key, value in values if value != "*"}
 
         labels = frozenset([*map(self.expected, case.right_answers), *map(self.canonical, case.tolerated)])
         checks = super().terms(case).demands

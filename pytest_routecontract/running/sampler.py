@@ -46,10 +46,10 @@ class Sampler:
         self,
         suite: AnySuite,
         router: Any,
-        fixtures: Sequence[object] = (),
-        replayer: Replayer | None = None,
+        fixtures: Sequence[object],
+        replayer: Replayer,
         *,
-        retries: Callable[[Sample], bool] = lambda sample: False,
+        retries: Callable[[Sample], bool],
     ) -> None:
         """`fixtures` are the values of the suite's other fixtures. `retries` says if an error gets a second try."""
         self.router = router
@@ -91,9 +91,7 @@ class Sampler:
         if self.stopped is not None:
             return Sample(error=f"not run: {self.stopped}")
         first = self._try(case, number)
-        if first.error is None or not self._retries(first) or self.stopped:
-            return first
-        if self._replayer and self._replayer.refused(first):
+        if first.error is None or not self._retries(first) or self.stopped or self._replayer.refused(first):
             return first
         second = self._try(case, number)
         if first.requests and second.requests:
@@ -103,8 +101,6 @@ class Sampler:
         return second._replace(retried=True)
 
     def _try(self, case: Case, number: int) -> Sample:
-        if self._replayer is None:
-            return self._run(case)
         return self._replayer.sample(case, number, partial(self._run, case))
 
     def _run(self, case: Case) -> Sample:
@@ -152,17 +148,14 @@ class Sampler:
             with contextlib.suppress(Exception):
                 self._call(self._suite.inputs(case))
 
-        if self._replayer is None:
-            call()
-        else:
-            self._replayer.warm_up(call)
+        self._replayer.warm_up(call)
 
     # Several cases in one call
 
     @property
     def has_batches(self) -> bool:
         """A batch's request would change with the selection of cases, and so could not be replayed."""
-        return self._call_many is not None and not (self._replayer and self._replayer.rules.is_replayed)
+        return self._call_many is not None and not self._replayer.rules.is_replayed
 
     def can_batch(self, case: Case) -> bool:
         """A batch is of texts alone, so it is of no use where the router would read more."""
@@ -179,7 +172,7 @@ class Sampler:
         token = told.set(training)
         started = time.perf_counter()
         try:
-            values = self._replayer.batch(call) if self._replayer else call()
+            values = self._replayer.batch(call)
         except Exception as error:
             # Single calls lay the error on the case that causes it.
             warning = _batch_warning(error)

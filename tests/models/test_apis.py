@@ -60,7 +60,7 @@ def test_the_key_has_what_decides_the_answer():
     )
     assert fingerprint(metadata={"tags": ["paid"]}) != fingerprint(metadata={"tags": ["free"]})
     assert fingerprint(metadata={"user_id": "1"}) == fingerprint(metadata={"user_id": "2"})
-    hosts = ["127.0.0.1:1", "127.0.0.1:2", "localhost:1", "one.example:1", "one.example:2"]
+    hosts = ["127.0.0.1:1", "127.0.0.1:2", "llm.localhost:1", "llm.localhost:2", "one.example:1", "one.example:2"]
     assert len({Key(request("/v2/chat", {"model": "m"}, host=host), (), "").fingerprint for host in hosts}) == 4
     assert fingerprint(input="a") != fingerprint(input="a", a_field_of_next_year=1)
     assert fingerprint(text={"properties": {"a": 1, "b": 1}}) != fingerprint(text={"properties": {"b": 1, "a": 1}})

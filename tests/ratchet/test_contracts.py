@@ -80,6 +80,38 @@ def test_adding_and_tightening_are_free(bank, keys):
     assert bank.check().ret == 0
 
 
+NEAR = {"match": "near", "similarity": 0.8}
+
+
+def choice(value):
+    return {"request": {"by_intent": {"pay": {"tool_choice": value}}}}
+
+
+@pytest.mark.parametrize(
+    ("stricter", "looser", "words"),
+    [
+        ({}, {"heldout": {"match": "exact"}}, "`heldout` lets more through"),
+        ({"heldout": NEAR}, {"heldout": NEAR | {"similarity": 0.9}}, "`heldout` lets more through"),
+        ({"seeds": ["a.txt", "b.txt"]}, {"seeds": ["b.txt"]}, "`seeds` lets more through"),
+        (choice("auto"), choice("*"), 'request tool_choice: "auto" was dropped'),
+    ],
+)
+def test_a_looser_check_of_the_whole_suite_takes_a_reason(new_repo, stricter, looser, words):
+    for name in ("rules.py", "a.txt", "b.txt"):
+        new_repo.project.write(name, "def short(case, answer): return None")
+    answers = {"pay": RIGHT["pay"] | {"request": {"tool_choice": "auto"}}}
+    write(new_repo, answers, **looser)
+    new_repo.branch_off()
+    write(new_repo, answers, **stricter)
+    assert new_repo.check().ret == 0
+
+    new_repo.commit()
+    new_repo.git("branch", "--force", "main")
+    write(new_repo, answers, **looser)
+    assert words in said(new_repo.check())
+    assert new_repo.project.failures() == {"base"}
+
+
 def test_a_relabelled_miss_has_one_status_and_a_plain_accept_covers_it(bank):
     write(bank, cases=[PAY, ASK, MISS | {"intent": "query"}])
     output = said(bank.check("-v"))

@@ -126,3 +126,23 @@ def test_a_sealed_suite_gives_only_the_place(project):
     output = project.run("--route-sealed").stdout.str()
     assert GUARDS in project.failures()
     assert ("a name here is no known" in output, "wipe" in output, "read_log" in output) == (True, False, False)
+
+
+@pytest.mark.parametrize("metric", ["destructive", "wrong_action"])
+def test_a_gate_on_harm_needs_a_mutating_label(project, metric):
+    project.suite([OPEN, ASK], gates=[{"metric": metric, "max": 0}])
+    status, output = project.command("check")
+    assert (status, "could never fail. List those that change something in `mutating`" in output) == (2, True)
+
+
+def test_a_label_with_a_plus_is_one_label(project):
+    both = {"id": "both", "text": "both", "intent": "Returns + Exchanges"}
+    project.suite(
+        [both, OPEN | {"forbidden": [both["intent"]]}, ASK], labels=[both["intent"], "unlock_door", "read_log"]
+    )
+    project.answer(ask="unlock_door")
+    project.record()
+    project.answer(ask=both["intent"])
+    assert project.run().ret == 0
+    project.answer(open=both["intent"])
+    assert "Returns + Exchanges is forbidden" in project.run().stdout.str()

@@ -172,6 +172,7 @@ def test_a_routers_own_value(value, decision):
         ({"intent": None, "error": "down"}, "reported an error: 'down'"),
         (response(status="failed", error={"code": "server_error", "message": "down"}), "reported an error"),
         ({"intent": "a", "calls": ["b"]}, "none of its `calls`"),
+        ({"calls": ["pay"], "slots": {"force": True}}, "`slots` are those of none"),
         ([{"label": "a", "score": 1}], "no `intent` or `name`"),
         (True, "bool"),
         (("a", 0.9), "tuple"),
