@@ -1,9 +1,10 @@
-"""How many of the lines that `routecontract draft` picks from a log are the router's errors, and what picking costs.
+"""What `routecontract draft` picks from a log: a first suite, and then the router's errors. And what picking costs.
 
     python benchmarks/draft.py DATA_FOLDER [--lines 100000]
 
 The router has MiniLM centroids of the first ten seeds of each label. The logs are CLINC150's `val` and HWU64's test
-fold. Exits 1 if it finds too few errors in CLINC150, or if a large log takes too much time or memory.
+fold. A first suite starts from no cases. For the errors, the suite has one further line of the training data for each
+label. Exits 1 if it finds too few errors in CLINC150, or if a large log takes too much time or memory.
 """
 
 import argparse
@@ -24,6 +25,7 @@ from pytest_routecontract.cli import main as routecontract
 
 PICKS = 100
 SEEDS_OF_A_LABEL = 10
+LOGGED = {"labels alone": ["text", "intent"], "with scores": ["text", "intent", "scores"]}
 LEAST_ERRORS = {"labels alone": 65, "with scores": 80}
 MOST_TIME_FOR_TEN_TIMES_THE_LINES = 12
 MOST_MEGABYTES = 1000
@@ -49,11 +51,11 @@ def read_hwu(data, split):
     return examples
 
 
-def first_seeds(examples):
+def of_each_label(examples, start, stop):
     texts = defaultdict(list)
     for text, label in examples:
         texts[label].append(text)
-    return [(text, label) for label in texts for text in texts[label][:SEEDS_OF_A_LABEL]]
+    return [(text, label) for label in texts for text in texts[label][start:stop]]
 
 
 def routed(seeds, examples):
@@ -66,21 +68,22 @@ def routed(seeds, examples):
     return log
 
 
-def write_suite(folder, seeds):
+def write_suite(folder, seeds, cases=()):
+    suite = {"seeds": "seeds.jsonl", "cases": [{"text": text, "intent": label} for text, label in cases]}
     write_lines(folder / "seeds.jsonl", [{"text": text, "intent": label} for text, label in seeds])
-    (folder / "log.routing.yaml").write_text("seeds: seeds.jsonl\ncases: []\n", "utf-8")
+    write_lines(folder / "log.routing.json", [suite])
 
 
-def arguments(folder):
+def arguments(folder, count=PICKS):
     (folder / "picks.jsonl").unlink(missing_ok=True)
-    suite, log, picks = (str(folder / name) for name in ("log.routing.yaml", "log.jsonl", "picks.jsonl"))
-    return ["draft", suite, "--from", log, "-n", str(PICKS), "--out", picks]
+    suite, log, picks = (str(folder / name) for name in ("log.routing.json", "log.jsonl", "picks.jsonl"))
+    return ["draft", suite, "--from", log, "-n", str(count), "--out", picks]
 
 
-def picked(folder, log, keys):
+def picked(folder, log, keys, count=PICKS):
     write_lines(folder / "log.jsonl", [{key: line[key] for key in keys} for line in log])
     with contextlib.redirect_stdout(io.StringIO()), contextlib.redirect_stderr(io.StringIO()):
-        assert routecontract(arguments(folder)) == 0
+        assert routecontract(arguments(folder, count)) == 0
     return [log[int(draft["note"].rpartition(":")[2]) - 1] for draft in read_lines(folder / "picks.jsonl")]
 
 
@@ -92,11 +95,33 @@ def measure_errors(folder, name, log):
     print(f"{name}, {len(log)} lines: errors among {PICKS} picks")
     print(f"  {'at random':14} {PICKS * count_errors(log) / len(log):.0f}")
     found = {}
-    for how, keys in (("labels alone", ["text", "intent"]), ("with scores", ["text", "intent", "scores"])):
+    for how, keys in LOGGED.items():
         picks = picked(folder, log, keys)
         found[how] = count_errors(picks)
         print(f"  {how:14} {found[how]}, spread over {len({line['intent'] for line in picks})} labels")
     return found
+
+
+def measure_first_suite(folder, name, log):
+    labels = len({line["truth"] for line in log})
+    for count in (PICKS, 3 * labels):
+        print(f"{name}, a first suite of {count} picks: of {labels} labels, those with a passing case")
+        for how, keys in LOGGED.items():
+            right = [line["truth"] for line in picked(folder, log, keys, count) if line["intent"] == line["truth"]]
+            print(f"  {how:14} {len(set(right))}, and {len(right)} cases pass")
+
+
+def measure_picks(folder, name, training, examples):
+    seeds = of_each_label(training, 0, SEEDS_OF_A_LABEL)
+    log = routed(seeds, examples)
+    # The router has no right answer for the others, so they make errors easier to find.
+    in_scope = [line for line in log if line["truth"] != "oos"]
+    write_suite(folder, seeds)
+    measure_first_suite(folder, name, in_scope)
+    write_suite(folder, seeds, of_each_label(training, SEEDS_OF_A_LABEL, SEEDS_OF_A_LABEL + 1))
+    if in_scope != log:
+        measure_errors(folder, f"{name} with its out-of-scope lines", log)
+    return measure_errors(folder, name, in_scope)
 
 
 def long_log(examples, lines):
@@ -137,21 +162,14 @@ def main():
     args = parser.parse_args()
     with tempfile.TemporaryDirectory() as name:
         folder = Path(name)
-        seeds = first_seeds(read_clinc(args.data, "train"))
-        examples = read_clinc(args.data, "val")
-        write_suite(folder, seeds)
+        training, examples = read_clinc(args.data, "train"), read_clinc(args.data, "val")
+        write_suite(folder, of_each_label(training, 0, SEEDS_OF_A_LABEL))
         # This comes before the model is loaded, since a child's peak memory starts at its parent's.
         is_cheap = measure_cost(folder, examples, args.lines)
 
-        log = routed(seeds, examples)
-        measure_errors(folder, "CLINC150 with its out-of-scope lines", log)
-        # The router has no right answer for those lines, so they make errors easier to find.
-        found = measure_errors(folder, "CLINC150", [line for line in log if line["truth"] != "oos"])
+        found = measure_picks(folder, "CLINC150", training, examples)
+        measure_picks(folder, "HWU64", read_hwu(args.data, "train"), read_hwu(args.data, "test"))
         finds_enough = all(found[how] >= least for how, least in LEAST_ERRORS.items())
-
-        seeds = first_seeds(read_hwu(args.data, "train"))
-        write_suite(folder, seeds)
-        measure_errors(folder, "HWU64", routed(seeds, read_hwu(args.data, "test")))
         return 0 if finds_enough and is_cheap else 1
 
 

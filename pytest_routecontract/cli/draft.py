@@ -2,6 +2,7 @@
 
 import argparse
 import os
+from collections import Counter
 from collections.abc import Iterable
 from functools import partial
 from itertools import compress
@@ -19,13 +20,14 @@ from ..suites.cases import read_log
 from ..suites.load import load_suite
 from ..tuning.drafts import Draft, DraftFile
 from ..tuning.drafts_from_log import (
-    TAG,
+    HARD,
     Line,
     distinct_but_for_digits,
     log_keys,
     pick_drafts,
     read_line,
     with_commonest_answers,
+    without_personal_data,
 )
 from ..tuning.drafts_from_model import Writer, tools_with_few_cases
 from .console import positive, progress, say
@@ -39,10 +41,10 @@ _NO_ANSWERS = (
     "If it has some, name their column with --column intent=NAME"
 )
 _BLANK_ANSWERS = "If a blank answer means no call, add --if-blank no_call. If it means to ask, add --if-blank clarify"
-_PICKS_ARE_HARD = (
-    "These lines are hard on purpose: the router's accuracy on them is not its accuracy in production.",
-    f"Each has the tag {TAG}. An answer in the file is what the router said, and may be wrong.",
-    "A log can hold personal data. Remove it before you commit the file.",
+_ABOUT_PICKS = (
+    "An answer in the file is what the router said, and may be wrong.",
+    f"The lines with the tag {HARD} are hard on purpose: the accuracy on them is not the accuracy in production.",
+    "Names, postal addresses and other personal data are not recognised. Remove them before you commit the file.",
 )
 _MODELS_ERR = ("A model wrote these. Check that a user would say each text, and that it states each argument.",)
 
@@ -92,20 +94,22 @@ def run(args: argparse.Namespace) -> int:
 
 
 def _from_log(suite: RoutingSuite, file: DraftFile, args: argparse.Namespace) -> int:
-    log = with_commonest_answers(_read_log(suite, file, args))
-    new_lines = list(compress(log, file.usable([line.draft for line in log])))
-    distinct = distinct_but_for_digits(new_lines)
-    if len(distinct) < len(new_lines):
-        file.left_out["repeated with other digits"] = len(new_lines) - len(distinct)
-    drafts = []
-    if distinct:
-        drafts = pick_drafts(suite, distinct, args.count, progress)
+    log = list(without_personal_data(suite, _read_log(suite, file, args)))
+    # Repeats go first, so that a second run does not take the repeat of a line that the first has drafted.
+    unrepeated = with_commonest_answers(log)
+    distinct = distinct_but_for_digits(unrepeated)
+    new_lines = list(compress(distinct, file.usable([line.forms for line in distinct])))
+    file.left_out["repeated"] += len(log) - len(unrepeated)
+    file.left_out["repeated with other digits"] += len(unrepeated) - len(distinct)
+    picks = pick_drafts(suite, new_lines, args.count, progress) if new_lines else []
 
     labels = set(suite.labels)
     if suite.declared_labels is None:
         labels.update(label for line in log for label in line.labels)
     say(f"Read {counted(len(log) + file.left_out[_NO_TEXT], 'line')}.")
-    _finish(suite, file, drafts, labels, _PICKS_ARE_HARD)
+    stand_ins = Counter(kind for line in picks for kind in line.stand_ins)
+    replaced = [f"  replaced by a stand-in: {counted(count, kind)}" for kind, count in stand_ins.most_common()]
+    _finish(suite, file, [line.draft for line in picks], labels, [*replaced, *_ABOUT_PICKS])
     return 0
 
 
@@ -155,7 +159,7 @@ def _from_model(suite: RoutingSuite, file: DraftFile, args: argparse.Namespace) 
                     say(f"Stopped with {len(tools) - position} of them still to do. Raise -n for more.")
                     break
                 for draft in writer.drafts_for(tool, count):
-                    if all(file.usable([draft])):
+                    if all(file.usable([[draft]])):
                         drafts.append(draft | {"note": f"written by {args.model or 'a model'}"})
         except RouterError as error:
             problem = str(error)
@@ -191,7 +195,7 @@ def _complete(client: ChatClient, args: argparse.Namespace, request: dict[str, A
 def _finish(
     suite: RoutingSuite, file: DraftFile, drafts: list[Draft], labels: Iterable[str], cautions: Iterable[str]
 ) -> None:
-    say(*(f"  left out: {count} {reason}" for reason, count in file.left_out.most_common()))
+    say(*(f"  left out: {count} {reason}" for reason, count in file.left_out.most_common() if count))
     if not drafts:
         say("There are no new drafts, so nothing was written.")
         return

@@ -5,7 +5,6 @@ A stand-in is numbered within its record and is not computed from the real value
 
 import json
 import re
-from collections import Counter
 from collections.abc import Collection, Iterator, Mapping
 from itertools import count
 from typing import Any, Literal
@@ -67,18 +66,18 @@ _SHORT = 8
 """A shorter secret is replaced only where it stands alone."""
 
 
-def with_stand_ins(record: Any, keys: Collection[str] = ()) -> tuple[Any, Counter[Kind]]:
-    """Plain JSON in which one value has one stand-in, and how many it has. `keys` are known to be secret."""
+def with_stand_ins(record: Any, keys: Collection[str] = ()) -> tuple[Any, list[Kind]]:
+    """Plain JSON in which one value has one stand-in, and the kind of each. `keys` are known to be secret."""
     found = {value: kind for field, text in _texts(record, "") for kind, value in _found(field, text, keys)}
     if not found:
-        return record, Counter()
+        return record, []
     stand_ins: dict[str, str] = {}
     for value, kind in found.items():
         offers = (_stand_in(kind, value, number) for number in count(1))
         stand_ins[value] = next(one for one in offers if one not in found and one not in stand_ins.values())
     # A short value, such as a PIN, may be a part of a longer one.
     longest_first = {value: (found[value], stand_ins[value]) for value in sorted(found, key=len, reverse=True)}
-    return _replaced(record, longest_first), Counter(found.values())
+    return _replaced(record, longest_first), list(found.values())
 
 
 # Finding them

@@ -27,7 +27,7 @@ def read_guards(
     def named(key: str, written: Sequence[str]) -> Iterable[str]:
         return () if key == "extra_calls" and written in (("fail",), ("ignore",)) else written
 
-    have_tools = all(case.tools is not None for case in cases.values())
+    have_tools = bool(cases) and all(case.tools is not None for case in cases.values())
     for key in ("mutating", "extra_calls"):
         for index, name in enumerate(named(key, getattr(spec, key))):
             yield Guard(key, name, where(key, index), have_tools)

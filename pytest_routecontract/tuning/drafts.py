@@ -2,11 +2,13 @@
 
 import csv
 import io
+import json
 import os
 import re
 from collections import Counter
 from collections.abc import Collection, Iterable, Mapping, Sequence
 from importlib.util import find_spec
+from itertools import chain
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,8 +18,11 @@ from ..core.cases import Seed
 from ..core.checks import CLARIFY, NO_CALL
 from ..core.english import as_json
 from ..core.errors import InputError
+from ..core.files import baselines_of, changing, replace_file
 from ..core.folding import comparable
+from ..core.secrets import masked
 from ..core.spec import Heldout
+from ..ratchet.baseline import read_baseline
 from ..routing.cases import RoutingCase
 from ..routing.suite import RoutingSuite
 from ..sources.files import FORMATS, read_text
@@ -28,9 +33,6 @@ from ..suites.seeds import find_leaks
 
 Draft = dict[str, Any]
 """The keys of a case as plain JSON, and `unreviewed`."""
-
-
-_ALREADY_THERE = "the file is there already, and is left as it is. Give --out another name"
 
 _FIRST_COLUMNS = ("note", "text", "intent", "slots")
 _LAST_COLUMNS = ("tags", "unreviewed")
@@ -60,6 +62,17 @@ def count_cases(suite: RoutingSuite) -> Counter[str]:
     for case in suite.written.values():
         counts.update(set(labels_of_case(suite, case)))
     return counts
+
+
+def passing_labels(suite: RoutingSuite) -> set[str]:
+    """Those with a case that passes in half of its recorded samples. A case that is not recorded yet counts too."""
+    baselines = list(filter(None, (read_baseline(path, suite) for path in baselines_of(suite.path))))
+    labels: set[str] = set()
+    for case in suite.written.values():
+        verdicts = [verdict for baseline in baselines for verdict in baseline.verdicts.get(case.id, ())]
+        if 2 * sum(bool(verdict.failed) or verdict.tolerated for verdict in verdicts) <= len(verdicts):
+            labels.update(labels_of_case(suite, case))
+    return labels
 
 
 def mutating_labels(suite: RoutingSuite) -> Collection[str]:
@@ -110,63 +123,63 @@ class DraftFile:
             remedy = "End the name in .csv, .xlsx, .yaml or .jsonl"
             raise InputError(self.path, f"drafts cannot be written in this format. {remedy}")
         if os.path.lexists(self.path):
-            raise InputError(self.path, _ALREADY_THERE)
+            raise InputError(self.path, "the file is there already, and is left as it is. Give --out another name")
         if not (self.path.parent.is_dir() and os.access(self.path.parent, os.W_OK)):
             raise InputError(self.path, "the folder is not there, or cannot be written to. Make it, or choose another")
         if self._format == "xlsx" and find_spec("openpyxl") is None:
             raise InputError(self.path, "writing .xlsx needs openpyxl: pip install 'pytest-routecontract[xlsx]'")
 
-    def usable(self, drafts: Sequence[Draft]) -> list[bool]:
-        """For each draft, whether it is new and the file can hold it. The others are counted in `left_out`."""
-        like_seeds = leaked({draft["text"] for draft in drafts}, self._seeds, self._heldout)
-        like_sealed = self._like_sealed(drafts)
+    def usable(self, drafts: Sequence[Sequence[Draft]]) -> list[bool]:
+        """For each draft, whether it is new and the file can hold it. The others are counted in `left_out`.
+
+        A draft comes in its forms: as it is to be written, and then as the log has it, without stand-ins.
+        """
+        forms = list(chain(*drafts))
+        like_seeds = leaked({form["text"] for form in forms}, self._seeds, self._heldout)
+        like_sealed = set()
+        for suite in self.sealed_suites:
+            near = Heldout(match="near", similarity=suite.spec.heldout.similarity)
+            like_sealed |= leaked({text for form in forms for text in _texts(form)}, _as_seeds(suite), near)
+
+        def objection(form: Draft) -> str | None:
+            if text_key(form) in self._why_known:
+                return self._why_known[text_key(form)]
+            if not like_sealed.isdisjoint(_texts(form)):
+                return "too like a sealed case"
+            if form["text"] in like_seeds:
+                return "already among the seeds"
+            if self._format in ("csv", "xlsx") and not all(map(_fits_a_cell, _cells(form).values())):
+                return "with a control character or a very long cell (.yaml and .jsonl can hold those)"
+            return None
+
         usable = []
         for draft in drafts:
-            key = text_key(draft)
-            reason = None
-            if key in self._why_known:
-                reason = self._why_known[key]
-            elif not like_sealed.isdisjoint(_texts(draft)):
-                reason = "too like a sealed case"
-            elif draft["text"] in like_seeds:
-                reason = "already among the seeds"
-            elif self._format in ("csv", "xlsx") and not all(map(_fits_a_cell, _cells(draft).values())):
-                reason = "with a control character or a very long cell (.yaml and .jsonl can hold those)"
-
+            reason = next(filter(None, map(objection, draft)), None)
             if reason is None:
-                self._why_known[key] = "repeated"
+                self._why_known[text_key(draft[0])] = "repeated"
             else:
                 self.left_out[reason] += 1
             usable.append(reason is None)
         return usable
 
-    def _like_sealed(self, drafts: Sequence[Draft]) -> set[str]:
-        found = set()
-        for suite in self.sealed_suites:
-            texts = {text for draft in drafts for text in _texts(draft)}
-            found |= leaked(texts, _as_seeds(suite), Heldout(match="near", similarity=suite.spec.heldout.similarity))
-        return found
-
     def write(self, drafts: Sequence[Draft], labels: Sequence[str]) -> None:
-        """A workbook offers `labels` in a drop-down."""
+        """All of it or nothing, since a row that has lost its `unreviewed` is a case. A workbook offers `labels`."""
+        self._check_path()
+        # Masking the bytes alone would miss the cells of a workbook, which are compressed.
+        drafts, labels = json.loads(masked(as_json([drafts, labels])))
+        with changing(self.path, "write the drafts"):
+            replace_file(self.path, self._content(drafts, labels))
+
+    def _content(self, drafts: Sequence[Draft], labels: Sequence[str]) -> bytes:
         match self._format:
             case "csv":
-                content = _as_csv(_table(drafts))
+                return _as_csv(_table(drafts))
             case "xlsx":
-                content = _as_workbook(_table(drafts), list(dict.fromkeys([*labels, NO_CALL, CLARIFY])))
+                return _as_workbook(_table(drafts), list(dict.fromkeys([*labels, NO_CALL, CLARIFY])))
             case "yaml":
-                content = yaml.dump(
-                    list(drafts), None, _Dumper, allow_unicode=True, sort_keys=False, width=1000
-                ).encode()
+                return yaml.dump(drafts, None, _Dumper, allow_unicode=True, sort_keys=False, width=1000).encode()
             case _:
-                content = "".join(f"{as_json(draft)}\n" for draft in drafts).encode()
-        try:
-            with self.path.open("xb") as file:
-                file.write(content)
-        except FileExistsError:
-            raise InputError(self.path, _ALREADY_THERE) from None
-        except OSError as error:
-            raise InputError(self.path, f"cannot write the file: {error.strerror}. Choose another folder") from None
+                return "".join(f"{as_json(draft)}\n" for draft in drafts).encode()
 
 
 def _other_suites(suite: RoutingSuite) -> list[RoutingSuite]:

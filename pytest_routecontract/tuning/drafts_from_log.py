@@ -14,16 +14,19 @@ from pydantic import Field, FiniteFloat
 
 from ..core.cases import Model
 from ..core.checks import CLARIFY, NO_CALL, label_of_calls
-from ..core.english import counted, listing
+from ..core.english import as_json, counted, listing
 from ..core.errors import InputError, Place
 from ..core.folding import ngrams, normalized
+from ..core.secrets import keys_in
+from ..core.stand_ins import Kind, with_stand_ins
 from ..routing.cases import ENOUGH_CASES, RoutingCase
 from ..routing.suite import RoutingSuite
 from ..sources.answers import literal_slots
 from ..sources.untyped import validate
-from .drafts import Draft, count_cases, labels_of, labels_of_case, mutating_labels, text_key
+from .drafts import Draft, count_cases, labels_of, labels_of_case, mutating_labels, passing_labels, text_key
 
-TAG = "hard_pick"
+HARD = "hard_pick"
+TYPICAL = "typical_pick"
 
 _FIRST_KEYS = ("text", "intent", "slots", "calls", "clarify")
 _OTHER_KEYS = ("history", "context", "lang", "band", "tags")
@@ -37,6 +40,8 @@ _MOST_RIVALS = 500
 """Each line is compared with this many of the commonest answers. Calls can be combined in thousands of ways."""
 _NEAR_DUPLICATE = 0.7
 """The cosine from which a line says much the same as one that is picked."""
+_TYPICAL_LINES = 2
+"""For each label with no passing case. One alone may turn out to be the router's error."""
 
 _T = TypeVar("_T")
 _Floats = NDArray[np.floating[Any]]
@@ -56,6 +61,15 @@ class Line(NamedTuple):
     """How sure the router was."""
     disagreement: str = ""
     """A sentence, if the log has other answers to the same text."""
+    forms: Sequence[Draft] = ()
+    """The draft, and then the line as it was logged, if the draft has stand-ins."""
+    stand_ins: Sequence[Kind] = ()
+
+
+class _Pick(NamedTuple):
+    row: int
+    reason: str
+    tag: str = HARD
 
 
 class _Sureness(Model):
@@ -102,23 +116,37 @@ def read_line(suite: RoutingSuite, place: Place, record: dict[str, Any], bad_sco
         margin = validate(_Sureness, sureness, record, place).margin()
     except InputError as error:
         bad_scores.append(str(error))
-    return Line(draft, labels_of(suite, draft), margin)
+    return Line(draft, labels_of(suite, draft), margin, forms=[draft])
+
+
+def without_personal_data(suite: RoutingSuite, log: Sequence[Line]) -> Iterator[Line]:
+    keys = keys_in(as_json([line.draft for line in log]))
+    for line in log:
+        # The text comes first, so that the numbers of its stand-ins do not depend on the context.
+        fields = {"text": line.draft["text"], **line.draft}
+        note = fields.pop("note")
+        draft, stand_ins = with_stand_ins(fields, keys)
+        if stand_ins:
+            draft["note"] = note
+            yield Line(draft, labels_of(suite, draft), line.margin, "", [draft, line.draft], stand_ins)
+        else:
+            yield line
 
 
 def with_commonest_answers(log: Sequence[Line]) -> list[Line]:
-    """The same lines. Of those that have one text, the first has its commonest answer."""
+    """Of the lines with one text, the first that has its commonest answer."""
     by_text = defaultdict(list)
     for line in log:
         by_text[text_key(line.draft)].append(line)
-    ordered = []
+    kept = []
     for lines in by_text.values():
         counts = Counter(map(_answer_of, lines))
         if len(counts) > 1:
             lines.sort(key=lambda line: -counts[_answer_of(line)])
             answers = listing(f"{answer} ({count})" for answer, count in counts.most_common())
             lines[0] = lines[0]._replace(disagreement=f"the log disagrees: {answers}")
-        ordered += lines
-    return ordered
+        kept.append(lines[0])
+    return kept
 
 
 def _answer_of(line: Line) -> str:
@@ -134,17 +162,17 @@ def distinct_but_for_digits(log: Sequence[Line]) -> list[Line]:
     return [min(lines, key=lambda line: (not line.disagreement, line.margin or 0)) for lines in alike.values()]
 
 
-def pick_drafts(suite: RoutingSuite, log: Sequence[Line], count: int, progress: Progress) -> list[Draft]:
+def pick_drafts(suite: RoutingSuite, log: Sequence[Line], count: int, progress: Progress) -> list[Line]:
     """A reason never quotes a case or a seed, since they may be sealed."""
     lines = [*log, *_lines_of_suite(suite)]
     vectors = _Vectors(line.draft["text"] for line in progress(lines, "indexing texts"))
     averages = _Averages(lines, vectors, progress)
-    turns = progress(range(min(count, len(log))), "picking lines")
     if any(line.labels for line in log):
-        picks = _Picker(suite, log, vectors, averages).pick(turns)
+        picks = _Picker(suite, log, vectors, averages).picks()
     else:
-        picks = _pick_unlike(vectors, averages.to_rival[: len(log)], turns)
-    return [_as_draft(log[row], reason) for row, reason in picks]
+        picks = _pick_unlike(vectors, averages.to_rival[: len(log)])
+    turns = progress(range(min(count, len(log))), "picking lines")
+    return [_for_review(log, next(picks)) for _ in turns]
 
 
 def _lines_of_suite(suite: RoutingSuite) -> Iterator[Line]:
@@ -155,14 +183,16 @@ def _lines_of_suite(suite: RoutingSuite) -> Iterator[Line]:
             yield Line({"text": seed.text}, (suite.canonical(seed.label),))
 
 
-def _as_draft(line: Line, reason: str) -> Draft:
+def _for_review(log: Sequence[Line], pick: _Pick) -> Line:
+    line = log[pick.row]
     draft = {key: line.draft[key] for key in _FIRST_KEYS if key in line.draft} | line.draft
     for call in (draft, *draft.get("calls", ())):
         if "slots" in call:
             call["slots"] = literal_slots(call["slots"])
-    tags = dict.fromkeys([*draft.get("tags", ()), TAG])
-    reasons = "; ".join(filter(None, [line.disagreement, reason]))
-    return draft | {"tags": list(tags), "unreviewed": reasons or "it is the most doubtful line left"}
+    tags = dict.fromkeys([*draft.get("tags", ()), pick.tag])
+    reasons = "; ".join(filter(None, [line.disagreement, pick.reason]))
+    draft |= {"tags": list(tags), "unreviewed": reasons or "it is the most doubtful line left"}
+    return line._replace(draft=draft)
 
 
 # How alike texts are
@@ -254,15 +284,10 @@ class _Averages:
 # Picking
 
 
-class _Pick(NamedTuple):
-    row: int
-    reason: str
-
-
-def _pick_unlike(vectors: _Vectors, to_suite: _Floats, turns: Iterable[int]) -> Iterator[_Pick]:
+def _pick_unlike(vectors: _Vectors, to_suite: _Floats) -> Iterator[_Pick]:
     """Each pick is the line that is farthest from the suite's labels and from the earlier picks."""
     to_nearest = to_suite
-    for _ in turns:
+    while True:
         row = int(to_nearest.argmin())
         yield _Pick(row, "it is unlike the suite and the other picks")
         to_nearest = np.maximum(to_nearest, vectors.similarity_to([row])[: len(to_nearest)])
@@ -270,7 +295,7 @@ def _pick_unlike(vectors: _Vectors, to_suite: _Floats, turns: Iterable[int]) -> 
 
 
 class _Picker:
-    """Picks from a log that has answers. Among the lines that a turn looks for, it takes the likeliest error."""
+    """Picks from a log that has answers. It takes typical lines for a start, and then the likeliest errors."""
 
     def __init__(self, suite: RoutingSuite, log: Sequence[Line], vectors: _Vectors, averages: _Averages) -> None:
         self._log = log
@@ -283,6 +308,7 @@ class _Picker:
         self._cases = count_cases(suite)
         self._mutating = mutating_labels(suite)
         self._unknown = {label for label in self._rows_by_label if not suite.allows(label)} - {NO_CALL, CLARIFY}
+        self._untested = self._rows_by_label.keys() - self._unknown - passing_labels(suite)
 
         # A ratio, since a short text is far from every average.
         fit = _percentiles(averages.to_own[: len(log)] / (averages.to_rival[: len(log)] + 1e-6))
@@ -302,15 +328,29 @@ class _Picker:
         self._picks_like_row = np.zeros(len(log))
         """How many picks have the line's label."""
 
-    def pick(self, turns: Iterable[int]) -> Iterator[_Pick]:
-        """Of five picks, one is of a label with few cases and one of a mutating label, while there are such lines."""
-        for turn in turns:
-            pick = None
-            if turn % 5 == 1:
-                pick = self._of_few_cases()
-            elif turn % 5 == 2:
-                pick = self._of_mutating()
-            yield pick or self._of_any()
+    def picks(self) -> Iterator[_Pick]:
+        """Of five hard picks, one is of a label with few cases and one of a mutating label, while there are any."""
+        yield from self._typical()
+        while True:
+            yield self._of_any()
+            yield self._of_few_cases() or self._of_any()
+            yield self._of_mutating() or self._of_any()
+            yield self._of_any()
+            yield self._of_any()
+
+    def _typical(self) -> Iterator[_Pick]:
+        """The labels with no passing case take turns. The mutating ones come first, and then the commonest."""
+        rows_of = self._rows_by_label
+        labels = sorted(self._untested, key=lambda label: (label not in self._mutating, -len(rows_of[label]), label))
+        typicality = self._rank + _percentiles(self._averages.to_own[: len(self._log)])
+        for label in labels * _TYPICAL_LINES:
+            rows = np.flatnonzero(self._new_lines_of([label]))
+            if len(rows):
+                row = int(rows[typicality[rows].argmax()])
+                # A near duplicate with another answer is a likely error, and must stay among the new lines.
+                self._is_new[rows] = self._vectors.similarity_to([row])[rows] < _NEAR_DUPLICATE
+                self._is_left[row] = False
+                yield _Pick(row, f"{label} has no passing case", TYPICAL)
 
     def _of_few_cases(self) -> _Pick | None:
         """The labels that have the fewest cases and picks come first."""

@@ -54,7 +54,7 @@ def test_a_stand_in_has_the_form_of_the_value(text, expected):
     ],
 )
 def test_amounts_dates_and_times_stay(text):
-    assert with_stand_ins(text) == (text, {})
+    assert with_stand_ins(text) == (text, [])
 
 
 def test_a_value_has_one_stand_in_wherever_it_stands():
@@ -67,9 +67,9 @@ def test_a_value_has_one_stand_in_wherever_it_stands():
             "context": {mail: [password]},
         }
 
-    replaced, counts = with_stand_ins(record("ann@corp.io", "8675309", 'sé"same', 4321))
+    replaced, kinds = with_stand_ins(record("ann@corp.io", "8675309", 'sé"same', 4321))
     assert replaced == record("user1@example.com", "5550101", "xxxxxx1", 9991)
-    assert counts == {"e-mail address": 1, "phone number": 1, "secret": 2}
+    assert sorted(kinds) == ["e-mail address", "phone number", "secret", "secret"]
 
 
 @pytest.mark.parametrize(

@@ -1,6 +1,7 @@
-"""A secret goes into every place where a router or a model can put one, and reaches no file that we write."""
+"""A secret goes into every place where a router, a model or a log can put one, and reaches no file that we write."""
 
 import json
+import zipfile
 
 import pytest
 
@@ -90,6 +91,42 @@ def test_no_written_file_has_a_secret(project, server, monkeypatch):
     for name in filter(lambda name: name.endswith("observations.jsonl"), texts):  # it has ChatRouter's whole request
         texts[name] = texts[name].replace("PROMPT-CANARY", "").replace("USER-CANARY", "")
     assert [name for name, text in texts.items() if "CANARY" in text or "012345" in text] == []
+
+
+@pytest.mark.parametrize("suffix", ["csv", "xlsx", "yaml", "jsonl"])
+@pytest.mark.parametrize("secret", [ENVIRONMENT, SHAPED, "CANARY@corp.io"])
+def test_no_draft_has_a_secret(project, monkeypatch, suffix, secret):
+    if suffix == "xlsx":
+        pytest.importorskip("openpyxl")
+    monkeypatch.setenv("CRM_TOKEN", ENVIRONMENT)
+    fields = {"note": f"see\n{secret}", secret: [{"deep": secret}], "password": "CANARY", "api_key": OWN}
+    call = {"id": secret, "type": "function", "function": {"name": "act", "arguments": json.dumps(fields)}}
+    history = [{"role": "assistant", "tool_calls": [call]}, {"role": "tool", "content": json.dumps(fields)}]
+    places = [
+        {"text": f"use {secret}"},
+        {"intent": secret},
+        {"slots": fields},
+        {"intent": None, "calls": [{"intent": secret, "slots": fields}, {"intent": "act"}]},
+        {"history": [*history, {"role": "user", "content": secret, "name": secret}]},
+        {"context": fields},
+        {"steps": [{"intent": "act", "slots": fields, "result": fields}]},
+        {"tools": [{"name": "act", "description": secret}]},
+        {"lang": secret, "band": secret, "tags": [secret]},
+    ]
+    log = [{"text": letter, "intent": "act"} | place for letter, place in zip("abcdefghi", places, strict=True)]
+    log.append({"text": "b", "intent": "act"})  # the reason for a pick names both answers
+    project.write("log.jsonl", "".join(f"{json.dumps(line)}\n" for line in log))
+    project.write("s.routing.yaml", "episode: {}\ncases: [{text: own, intent: act, tools: [{name: act}]}]")
+    status, output = project.command("draft", "s.routing.yaml", "--from", "log.jsonl", "--out", f"picks.{suffix}")
+    assert (status, "9 drafts" in output) == (0, True)
+
+    path = project.path / f"picks.{suffix}"
+    content = path.read_bytes()
+    if suffix == "xlsx":
+        with zipfile.ZipFile(path) as workbook:
+            content = b"".join(map(workbook.read, workbook.namelist()))
+    assert b"CANARY" not in content
+    assert b"description" in content
 
 
 def test_a_key_that_a_case_holds_is_no_secret(project, monkeypatch):

@@ -29,13 +29,15 @@ def lines_of(**phrases):
 
 
 USUAL = lines_of(**PHRASES)
+COVERING = f"cases: {[{'text': f'{phrase} loft', 'intent': label} for label, phrase in PHRASES.items()]}"
+"""A suite that has a case for each usual label, so that all picks are hard."""
 
 
 @pytest.fixture
 def draft(write, capsys):
     """Runs the command on a log, and gives the rows that it wrote as JSON Lines."""
 
-    def draft(log, *flags, suite="cases: []", out="picks.jsonl", status=0):
+    def draft(log, *flags, suite=COVERING, out="picks.jsonl", status=0):
         if out.endswith(".xlsx"):
             pytest.importorskip("openpyxl")
         write({"s.routing.yaml": suite, "log.jsonl": jsonl(log)})
@@ -90,7 +92,7 @@ def test_a_line_that_reads_like_another_label_comes_first(draft):
 def test_the_seeds_show_an_error_that_the_log_makes_every_time(draft, write):
     write({"seeds.jsonl": jsonl(lines_of(door="unlock the entrance to the"))})
     log = [*lines_of(light=PHRASES["light"]), {"text": "unlock the entrance", "intent": "light"}]
-    [row] = draft(log, "-n", "1", suite="seeds: seeds.jsonl")
+    [row] = draft(log, "-n", "1", suite=f"seeds: seeds.jsonl\n{COVERING}")
     assert (row["text"], row["unreviewed"]) == ("unlock the entrance", "it is more like the texts of door")
 
 
@@ -114,12 +116,32 @@ def test_picks_favour_mutating_labels_and_those_with_few_cases(draft, write):
     log = [*USUAL, *errors, *lines_of(wipe="erase all recordings of", new="order fresh flowers to")]
     cases = [{"text": f"{label} {n}", "intent": label} for label in (*PHRASES, "wipe") for n in range(5)]
     write({"cases.jsonl": jsonl(cases)})
-    rows = draft(log, "-n", "3", suite="cases: cases.jsonl\nmutating: [wipe]")
+    rows = draft(log, "-n", "5", suite="cases: cases.jsonl\nmutating: [wipe]")
     assert [(row["intent"], row["unreviewed"]) for row in rows] == [
+        ("new", "new has no passing case"),
+        ("new", "new has no passing case"),
         ("heat", "it is more like the texts of light"),
         ("new", "new has 0 cases"),
         ("wipe", "wipe is mutating"),
     ]
+
+
+def test_a_first_suite_starts_with_typical_lines_and_then_has_the_errors(draft):
+    error = {"text": "switch on the lamp in the shed", "intent": "music"}
+    rows = draft([error, *USUAL], "-n", "7", suite="mutating: [light]")
+    assert [row["intent"] for row in rows[:3]] == ["light", "music", "heat"]
+    assert all(row["text"].startswith(PHRASES[row["intent"]]) and row["tags"] == ["typical_pick"] for row in rows[:3])
+    assert [row["tags"] for row in rows if row["text"] == error["text"]] == [["hard_pick"]]
+
+
+def test_a_label_whose_cases_are_known_misses_gets_a_typical_line(draft, project, monkeypatch):
+    monkeypatch.chdir(project.path)
+    project.write("conftest.py", "import pytest\n@pytest.fixture\ndef router():\n    return lambda text: 'light'")
+    suite = "cases: [{text: lamp, intent: light}, {text: warm, intent: heat}]"
+    project.write("s.routing.yaml", suite)
+    assert project.run("--route-update").ret == 0
+    rows = draft([line for line in USUAL if line["intent"] != "music"], suite=suite)
+    assert {row["unreviewed"] for row in rows if row["tags"] == ["typical_pick"]} == {"heat has no passing case"}
 
 
 def test_near_duplicates_of_a_pick_wait_until_nothing_else_is_left(draft):
@@ -195,6 +217,49 @@ def test_a_second_run_gives_only_what_the_first_did_not(draft, suffix):
     assert draft(log, suite=f"cases: first.{suffix}", out="second.jsonl") == []
     assert "31 already waiting for review" in draft.output
     assert not Path("second.jsonl").exists()
+
+
+PERSONAL = [
+    {"text": "pay ann@corp.io by 4111 1111 1111 1111", "intent": "pay", "slots": {"to": "ann@corp.io", "sum": 1500}},
+    {"text": "pay bob@corp.io by 5555 5555 5555 4444", "intent": "pay", "slots": {"to": "bob@corp.io", "sum": 1500}},
+    {"text": "log in with sesame", "intent": "login", "slots": {"password": "sesame"}},
+]
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_personal_data_gets_stand_ins_and_is_drafted_once(draft, suffix):
+    draft(PERSONAL, out=f"first.{suffix}")
+    for replaced in ("1 e-mail address", "1 card number", "1 secret"):
+        assert f"replaced by a stand-in: {replaced}\n" in draft.output
+    assert draft(PERSONAL, suite=f"cases: first.{suffix}", out="waiting.jsonl") == []
+    assert {case.text: list(map(str, case.slots.values())) for case in reviewed(f"first.{suffix}")} == {
+        "pay user1@example.com by 4000 0000 0000 0010": ["user1@example.com", "1500"],
+        "log in with xxxxx1": ["xxxxx1"],
+    }
+    assert draft(PERSONAL, suite=f"cases: first.{suffix}", out="reviewed.jsonl") == []
+
+
+def test_a_line_is_known_by_its_real_values_too(draft):
+    assert draft(PERSONAL[:1], suite=f"cases: {PERSONAL[:1]}") == []
+    assert "1 already among the cases" in draft.output
+
+
+@pytest.mark.parametrize("suffix", FORMATS)
+def test_a_full_disk_leaves_no_file(draft, suffix):
+    resource = pytest.importorskip("resource")
+    draft(USUAL, out=f"whole.{suffix}")
+    before = sorted(Path().iterdir())
+    program = "import sys; from pytest_routecontract.cli import main; sys.exit(main(sys.argv[1:]))"
+    flags = ["draft", "s.routing.yaml", "--from", "log.jsonl", "--out", f"cut.{suffix}"]
+    done = subprocess.run(
+        [sys.executable, "-B", "-c", program, *flags],
+        preexec_fn=lambda: resource.setrlimit(resource.RLIMIT_FSIZE, (1000, 1000)),
+        capture_output=True,
+        text=True,
+        check=False,
+    )
+    assert (done.returncode, sorted(Path().iterdir())) == (2, before)
+    assert "Make room on the disk" in done.stderr
 
 
 def test_the_picks_are_the_same_in_another_process(draft):
@@ -275,7 +340,7 @@ def test_the_router_that_made_the_log_passes_the_reviewed_drafts(draft, project,
     draft([line | {"id": "1", "tags": ["web"]} for line in ANSWERS], out=f"picks.{suffix}")
     cases = reviewed(f"picks.{suffix}")
     assert {case.text: case.lang for case in cases} == {line["text"]: line.get("lang") for line in ANSWERS}
-    assert {case.tags for case in cases} == {("web", "hard_pick")}
+    assert {case.tags for case in cases} == {("web", "hard_pick"), ("web", "typical_pick")}
     project.write("conftest.py", LOGGED_ROUTER)
     project.run("r.routing.yaml").stdout.fnmatch_lines(["full accuracy * 13/13 *"])
 
