@@ -53,7 +53,7 @@ def run(args: argparse.Namespace) -> int:
             _copy_observations(suite_run, folder)
         folder.write(document)
     show(summary(document, width=width(), verbose=args.verbose))
-    show(wrapped([Notice(""), *_remedies(document), Notice("All holds." if document.holds else "FAILED")], width()))
+    show(wrapped([Notice(""), *document.remedies, Notice("All holds." if document.holds else "FAILED")], width()))
     return 0 if document.holds else 1
 
 
@@ -74,11 +74,3 @@ def _copy_observations(run: ObservedSuite, folder: ReportFolder) -> None:
     origin = {"path": relative(run.suite.path, Path.cwd())}
     for name, router in run.routers.items():
         folder.append(run.suite, name, chain.from_iterable(router.observations.values()), router.settings, origin)
-
-
-def _remedies(document: Document) -> list[Notice]:
-    """What pytest prints among its failures."""
-    failed = [gate for suite in document.suites for gate in suite.gates if gate.status == "failed"]
-    details = [Notice(line) for gate in failed for line in gate.details]
-    offered = [*(hint for gate in failed for hint in gate.hints), *(document.base.hints if document.base else ())]
-    return list(dict.fromkeys([*details, *(Notice(hint.text, command=hint.command) for hint in offered)]))

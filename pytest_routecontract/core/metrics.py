@@ -257,7 +257,12 @@ def _requests(which: str, **keys: Any) -> Metric:
         counts = [getattr(sample.requests, which) for sample in samples if sample.requests]
         return Measure(sum(counts), 0, len(results.cases)) if counts else None
 
-    return Metric(f"requests_{which}", f"requests {which}", compute, unit=Unit.NUMBER, statistic=math.fsum, **keys)
+    keys |= {"unit": Unit.NUMBER, "statistic": math.fsum, "shown": _if_any_request}
+    return Metric(f"requests_{which}", f"requests {which}", compute, **keys)
+
+
+def _if_any_request(measure: Measure, others: Mapping[str, Measure]) -> bool:
+    return bool(others["requests_sent"].value or others["requests_replayed"].value)
 
 
 def _one_sample(results: Results) -> str | None:

@@ -325,7 +325,7 @@ def _report_gates(session: pytest.Session, file: str, report: SuiteReport) -> No
 def _report_base(session: pytest.Session, base: BaseReport) -> None:
     if compat.has_tests(session):  # a run that selected nothing keeps the exit status that says so
         compat.count_tests(session, 1)
-    lines = [notice.text.removeprefix("FAILED  base: ") for notice in base.failures]
+    lines = [notice.text.removeprefix("base: ") for notice in base.failures]
     _report_test(session, "routecontract", "base", "failed" if lines else "passed", lines, base.hints, {})
 
 

@@ -28,7 +28,10 @@ class BaseReport:
         found = []
         for subject, baseline in self.baselines:
             name = f"{subject.title} {router_of(baseline.path)}"
-            found += [Notice(f"FAILED  base: {name}: {why}", "bad") for why in why_it_fails(subject, baseline)]
+            ids = [term.name for term in baseline.unexplained if term.kind == "case"]
+            cases = subject.refs(baseline.comparison.now.router, ids)
+            for why in why_it_fails(subject, baseline):
+                found.append(Notice(f"base: {name}: {why}", "bad", cases=cases, outcome="FAILED"))
         return found
 
     @property

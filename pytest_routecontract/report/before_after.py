@@ -1,6 +1,6 @@
 """The before-and-after table of a comparison."""
 
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 
 from ..core.metrics import Measure, Metric, Unit
 from ..ratchet.compare import Comparison, Figure
@@ -43,7 +43,8 @@ def verdict_on_noise(comparison: Comparison, metric: Metric) -> str:
 def before_after(subject: Subject, comparison: Comparison, *, whole: bool = False) -> Table:
     """A row that did not move gives way. Only with `whole` are all the slices and confusions there that did."""
     rows = _Rows(subject, comparison, whole)
-    return Table(["before", "now", ""], [*rows.accuracies(), *rows.counts(), *rows.confusions(), *rows.costs()])
+    figures = [*rows.metrics(), *rows.confusions()]
+    return Table(["before", "now", ""], [*figures, *rows.ratcheted({row.label for row in figures}), *rows.latency()])
 
 
 class _Rows:
@@ -55,13 +56,23 @@ class _Rows:
         cells = [Cell(_shown(figure.before, unit, nested)), Cell(_shown(figure.now, unit, nested), cases), Cell(remark)]
         return Row(label, cells, nested)
 
-    def accuracies(self) -> Iterator[Row]:
-        comparison = self.comparison
-        for metric in accuracies(comparison):
-            yield self.row(
-                metric.label, comparison.figures[metric.name], Unit.RATE, verdict_on_noise(comparison, metric)
-            )
+    def metrics(self) -> Iterator[Row]:
+        comparison, figures = self.comparison, self.comparison.figures
+        before = {name: figure.before for name, figure in figures.items() if figure.before}
+        now = {name: figure.now for name, figure in figures.items() if figure.now}
+        for name, metric in comparison.suite.metrics.items():
+            if metric in accuracies(comparison):
+                yield self.row(metric.label, figures[name], Unit.RATE, verdict_on_noise(comparison, metric))
+            elif name in now and metric.unit in (Unit.RATE, Unit.CASES):
+                is_listed = any(name in side and metric.shown(side[name], side) for side in (before, now))
+                has_moved = figures[name].change or (name == "errors" and name not in before)
+                if metric.stays or (is_listed and has_moved):
+                    yield self.row(metric.label, figures[name], metric.unit, nested=metric.nested)
+            if metric is comparison.suite.headline:
+                yield from self.slices()
 
+    def slices(self) -> Iterator[Row]:
+        comparison = self.comparison
         moved = [one for facet in ("lang", "band") for one in comparison.slices(facet) if one.change]
         largest = sorted(moved, key=lambda one: -one.change)[: None if self.whole else _MOST_SLICES]
         for figure in self.subject.shown(one for one in moved if one in largest):
@@ -70,33 +81,25 @@ class _Rows:
             remark = "with those that only one side has, or that were edited"
             yield self.row("all cases", comparison.overall, Unit.RATE, remark, nested=True)
 
-    def counts(self) -> Iterator[Row]:
-        figures = self.comparison.figures
-        before = {name: figure.before for name, figure in figures.items() if figure.before}
-        now = {name: figure.now for name, figure in figures.items() if figure.now}
-        for name, metric in self.comparison.suite.metrics.items():
-            if name not in now or metric in accuracies(self.comparison) or metric.unit not in (Unit.RATE, Unit.CASES):
-                continue
-            is_listed = any(name in side and metric.shown(side[name], side) for side in (before, now))
-            has_moved = figures[name].change or (name == "errors" and name not in before)
-            if metric.stays or (is_listed and has_moved):
-                yield self.row(metric.label, figures[name], metric.unit, nested=metric.nested)
-
     def confusions(self) -> Iterator[Row]:
         for figure in self.subject.shown(self.comparison.confusions[: None if self.whole else _MOST_CONFUSIONS]):
             yield self.row(figure.name, figure, Unit.CASES)
 
-    def costs(self) -> Iterator[Row]:
-        comparison = self.comparison
-        for move in self.subject.shown(comparison.moves):
-            if move.worse or move.moved:
+    def ratcheted(self, shown: Collection[str]) -> Iterator[Row]:
+        """The figures of the gates with `ratchet: true`, unless a row with one of these labels has them."""
+        for move in self.subject.shown(self.comparison.moves):
+            if (move.worse or move.moved) and not (move.name == move.metric.name and move.metric.label in shown):
                 values = [shown_value(move.metric, measure.value) for measure in (move.before, move.now)]
                 yield Row(move.name, [*map(Cell, values), Cell("worse" if move.worse else "")])
-        if comparison.now.samples:
-            times = [Cell(latency(side.results) or "not stored") for side in comparison.shared]
-            yield Row(
-                "latency p50 / p95", [*times, Cell(kind_of_timings(*(side.results for side in comparison.shared)))]
-            )
+
+    def latency(self) -> Iterator[Row]:
+        comparison = self.comparison
+        before, now = (
+            side.results for side in (comparison.shared if comparison.paired else (comparison.before, comparison.now))
+        )
+        if now.latencies:
+            times = [Cell(latency(results) or "not stored") for results in (before, now)]
+            yield Row("latency p50 / p95", [*times, Cell(kind_of_timings(before, now))])
 
 
 def _shown(measure: Measure | None, unit: Unit, nested: bool) -> str:

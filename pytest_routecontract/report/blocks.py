@@ -33,17 +33,19 @@ class Notice(NamedTuple):
     cases: Sequence[CaseRef] = ()
     """Those that it counts, which the page can list."""
     is_routine: bool = False
-    """It is left out where many suites share one table."""
+    """It is left out where many suites share one table, and the page folds it away."""
+    outcome: str = ""
+    """Of the test that it is about, such as FAILED. It begins the line."""
 
     def __str__(self) -> str:
-        return str(Hint(self.text, self.command))
+        return str(Hint(f"{self.outcome:<7} {self.text}" if self.outcome else self.text, self.command))
 
 
 def capped(found: list[Notice], most: int | None) -> list[Notice]:
     if most is None or len(found) <= most + 1:
         return found
     cases = [case for notice in found[most:] for case in notice.cases]
-    text = f"        and {len(found) - most} more"
+    text = f"and {len(found) - most} more"
     if cases:
         text += f", about {counted(count_cases(cases), 'case')}"
     return [*found[:most], found[most]._replace(text=text, command="", cases=cases)]
@@ -60,6 +62,7 @@ class Row(NamedTuple):
     cells: Sequence[Cell]
     nested: bool = False
     """It is a part of the row above."""
+    better: Literal["higher", "lower"] | None = None
 
 
 class Table(NamedTuple):

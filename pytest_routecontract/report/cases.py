@@ -78,14 +78,14 @@ def in_words(suite: AnySuite, verdict: Verdict, before: Verdicts = (), said: str
     problems = verdict.problems
     if before and not verdict.errored:
         problems |= new_problems(suite, before, verdict)
-    wrong = _what_is_wrong(suite, verdict, problems)
+    wrong = what_is_wrong(suite, verdict, problems)
     answer = said or verdict.label
     if answer is None:
         return f"an answer that {wrong or 'passes'}"
     return f"{answer}, which {wrong}" if wrong else answer
 
 
-def _what_is_wrong(suite: AnySuite, verdict: Verdict, problems: Collection[Problem]) -> str:
+def what_is_wrong(suite: AnySuite, verdict: Verdict, problems: Collection[Problem]) -> str:
     """The words that can follow `which`. A wrong label speaks for itself, so it has none."""
     missing = {problem.tool for problem in problems if problem.check == suite.label_check and problem.part == MISSING}
     evident = {suite.label_check, *(problem.check for problem in verdict.wrong)}
@@ -98,20 +98,23 @@ def _what_is_wrong(suite: AnySuite, verdict: Verdict, problems: Collection[Probl
         if not (is_whole and problem.check in evident) and not (problem.check == "slots" and problem.tool in missing):
             words, name = _meaning(suite, problem)
             named[words].append(name)
-    phrases = [words.format(with_and(names)) for words, names in named.items()]
+    phrases = [words.format(with_and(list(dict.fromkeys(names)))) for words, names in named.items()]
     return with_and([*phrases, "is only tolerated"] if verdict.tolerated else phrases)
 
 
 def _meaning(suite: AnySuite, problem: Problem) -> tuple[str, str]:
     """Words that several problems can share, and the name that goes into them."""
     if problem.check == suite.label_check:
-        return "leaves out {}" if problem.part == MISSING else "calls {} needlessly", problem.title
+        name = f"another {problem.tool}" if problem.number > 1 else problem.tool
+        return "leaves out {}" if problem.part == MISSING else "calls {} needlessly", name
     if problem.check == UNTESTED:
         return "now goes to a tool that no case expects ({})", problem.tool
     if problem.check in suite.harmful_checks and problem.part:
         return "makes more unwanted changes than before", ""
     if problem.part:
-        return _MEANINGS_OF_PARTS.get(problem.check, "gets {} wrong"), problem.path
+        # The number counts the expected calls, so it could point at a right call of the answer.
+        name = f"{problem.part} in a call of {problem.tool}" if problem.number else problem.path
+        return _MEANINGS_OF_PARTS.get(problem.check, "gets {} wrong"), name
     return _MEANINGS.get(problem.check, "fails the check {}"), problem.check
 
 
@@ -158,12 +161,12 @@ def change(suite: AnySuite, case: CaseResult) -> str:
         if new and now.label is not None and now.label == was.label:
             is_edited = any(problem.check in (suite.label_check, *suite.harmful_checks) for problem in new)
             when = "in the edited suite" if is_edited and not suite.in_steps else "now"
-            return f"still {now.label}, but {when} it {_what_is_wrong(suite, now, new) or 'is wrong'}"
+            return f"still {now.label}, but {when} it {what_is_wrong(suite, now, new) or 'is wrong'}"
         return f"was {in_words(suite, was)}; now {in_words(suite, now, case.before)}"
     if expected is None:
         return in_words(suite, now)
     if expected == now.label and now.failed and suite.label_check not in now.failed:
-        return f"{expected} is the right label, but it {_what_is_wrong(suite, now, now.problems)}"
+        return f"{expected} is the right label, but it {what_is_wrong(suite, now, now.problems)}"
     return f"expected {expected}, got {in_words(suite, now)}"
 
 

@@ -29,7 +29,7 @@ _MOST_NAMES = 5
 _LONGEST_SETTING = 60
 
 
-@dataclass(frozen=True)
+@dataclass(frozen=True, eq=False)
 class Change:
     """Of one router on one suite. The router need not have run, if its baseline has changed."""
 
@@ -78,6 +78,11 @@ class Change:
     @cached_property
     def new_and_unguarded(self) -> list[str]:
         return self.subject.shown(label for label in self.comparison.labels_added if label in self.comparison.unguarded)
+
+    @property
+    def is_urgent(self) -> bool:
+        """A harmful case or a new tool is told in full, however many changes there are."""
+        return bool(self.harm or self.new_and_unguarded)
 
     @property
     def needs_review(self) -> bool:
@@ -134,8 +139,7 @@ class Change:
     @cached_property
     def blocks(self) -> list[Block]:
         """What follows the heading."""
-        sentences = [*self._harm(), *self._what_else_changed(), *self._given_up()]
-        return [*sentences, *self.lists.values(), *([self.table] if self.table else [])]
+        return [*self.harm_notices, *self.notices, *self.lists.values(), *([self.table] if self.table else [])]
 
     @cached_property
     def table(self) -> Table | None:
@@ -143,15 +147,21 @@ class Change:
             return None
         return before_after(self.subject, self.comparison, whole=self.verbose)
 
-    def _harm(self) -> Iterator[Notice]:
+    @property
+    def harm_notices(self) -> Iterator[Notice]:
         for check, (count, cases) in self.harm.items():
             yield Notice(f"{harm_in_words(count, check)}.", "bad", cases=self.refs(cases))
+
+    @property
+    def notices(self) -> Iterator[Notice]:
         cases = self.new_and_harmful
         if cases:
             text = f"The router does harm in {counted(len(cases), 'new case')}: {listing(case.id for case in cases)}."
             yield Notice(text, "bad", cases=self.refs(cases))
         if self.new_and_unguarded:
             yield Notice(f"New, and with no passing case: {listing(self.new_and_unguarded)}.", "warning")
+        yield from self._what_else_changed()
+        yield from self._given_up()
 
     def _what_else_changed(self) -> Iterator[Notice]:
         comparison, edits = self.comparison, self.comparison.edits
@@ -195,7 +205,9 @@ class Change:
                 named = listing(self.subject.shown(ids), _MOST_NAMES) or counted(len(ids), "case")
                 sentences.append(f"Accepted{f' for {named}' if ids else ''}: {reason}")
             if sentences:
-                yield Notice(" ".join(sentences), "warning", cases=self.subject.refs(self.router, ids))
+                yield Notice(
+                    " ".join(sentences), "warning", cases=self.subject.refs(self.router, ids if reason else ())
+                )
 
     # Case by case
 

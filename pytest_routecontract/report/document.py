@@ -21,6 +21,8 @@ if TYPE_CHECKING:
     from ..ratchet.branch import BaseComparison
     from .base import BaseReport
 
+_MOST_CHANGES = 3
+
 
 @dataclass(frozen=True)
 class Document:
@@ -39,6 +41,19 @@ class Document:
     @property
     def base_failures(self) -> list[Notice]:
         return self.base.failures if self.base else []
+
+    @property
+    def remedies(self) -> list[Notice]:
+        """What pytest prints among its failures."""
+        failed = [gate for suite in self.suites for gate in suite.gates if gate.status == "failed"]
+        details = [Notice(line) for gate in failed for line in gate.details]
+        offered = [*(hint for gate in failed for hint in gate.hints), *(self.base.hints if self.base else ())]
+        return list(dict.fromkeys([*details, *(Notice(hint.text, command=hint.command) for hint in offered)]))
+
+    @property
+    def changes_in_full(self) -> list[Change]:
+        """Of the others, a summary gives only the heading."""
+        return [one for index, one in enumerate(self.changes) if index < _MOST_CHANGES or one.is_urgent]
 
     def changes_of(self, suite: SuiteReport) -> list[Change]:
         return [change for change in self.changes if change.subject.suite is suite.suite]

@@ -89,6 +89,8 @@ def shown(metric: Metric, measure: Measure) -> str:
             return fraction(measure)
         case Unit.MILLISECONDS:
             return duration(measure.value)
+        case Unit.NUMBER if metric.statistic:  # a total, and no mean over the cases
+            return number(measure.value)
         case Unit.NUMBER:
             return f"{measure.value:.6g} in {counted(measure.of, 'case')}"
 

@@ -16,21 +16,27 @@ class Headline(NamedTuple):
     tone: Tone
     counts: Sequence[Cell]
     """With none of the users' text."""
+    failures: Sequence[Cell]
+    """Apart from the other counts, since the page lists them one by one."""
 
 
 def headline(document: Document) -> Headline:
     gaps = list(_gaps(document))
-    counts = [*_harm(document), *_moves(document), *_results(document), *gaps]
+    counts = [*_harm(document), *_moves(document), *_held(document), *gaps]
+    return Headline(*_verdict(document, has_gaps=bool(gaps)), counts, list(_failures(document)))
+
+
+def _verdict(document: Document, *, has_gaps: bool) -> tuple[str, Tone]:
     if not document.holds:
-        return Headline("The contract fails", "bad", counts)
+        return "The contract fails", "bad"
     if not any(suite.answered or suite.heldout is not None for suite in document.suites):
-        return Headline("Nothing was tested", "warning", counts)
-    if gaps:
-        return Headline("The contract holds as far as it ran", "warning", counts)
+        return "Nothing was tested", "warning"
+    if has_gaps:
+        return "The contract holds as far as it ran", "warning"
     has_lost = document.base and any(baseline.lost for _, baseline in document.base.baselines)
     if has_lost or any(change.needs_review for change in document.changes):
-        return Headline("The contract holds, with changes to review", "warning", counts)
-    return Headline("The contract holds", "good", counts)
+        return "The contract holds, with changes to review", "warning"
+    return "The contract holds", "good"
 
 
 def _count(number: int, noun: str, words: str, cases: Sequence[CaseRef] = ()) -> Iterator[Cell]:
@@ -78,26 +84,24 @@ def _moves(document: Document) -> Iterator[Cell]:
     yield from _count(len(terms) - figures, "other term", "of the contract given up")
 
 
-def _results(document: Document) -> Iterator[Cell]:
+def _failures(document: Document) -> Iterator[Cell]:
     suites = document.suites
-    errors = [(suite, router) for suite in suites for router in suite.answered if router.side.errors]
-    refs = [ref for suite, router in errors for ref in suite.subject.refs(router.name, router.side.errors)]
-    errored = {(suite.title, case_id) for suite, router in errors for case_id in router.side.errors}
-    yield from _count(len(errored), "case", "errored", refs)
-
-    results = [result for suite in suites for result in suite.gates]
-    yield from _count(sum(one.kind == "ratchet" and one.status == "failed" for one in results), "ratchet", "failed")
-    gates = [result.status for result in results if result.kind != "ratchet" and result.status != "skipped"]
-    if "failed" in gates:
-        yield Cell(f"{gates.count('failed')} of {counted(len(gates), 'gate')} failed")
-    else:
-        yield from _count(len(gates), "gate", "held")
+    errored = {(suite.title, case_id) for suite in suites for one in suite.answered for case_id in one.side.errors}
+    yield from _count(len(errored), "case", "errored")
+    failed = [gate.kind for suite in suites for gate in suite.gates if gate.status == "failed"]
+    yield from _count(failed.count("ratchet"), "ratchet", "failed")
+    yield from _count(failed.count("gate"), "gate", "failed")
     yield from _count(len(document.base_failures), "failure", "against the base")
+    yield from _count(sum(len(one.leaks) for one in suites if one.heldout and one.heldout.fails), "case", "leaked")
 
-    for fails, words in ((True, "leaked"), (False, "also among the seeds, as allowed")):
-        leaky = [suite for suite in suites if suite.heldout and suite.heldout.fails is fails]
-        refs = [case for suite in leaky for case in suite.leak_refs]
-        yield from _count(sum(len(suite.leaks) for suite in leaky), "case", words, refs)
+
+def _held(document: Document) -> Iterator[Cell]:
+    gates = [gate.status for suite in document.suites for gate in suite.gates if gate.rule]
+    if "failed" not in gates:
+        yield from _count(gates.count("passed"), "gate", "held")
+    leaky = [suite for suite in document.suites if suite.heldout and not suite.heldout.fails]
+    refs = [case for suite in leaky for case in suite.leak_refs]
+    yield from _count(sum(len(suite.leaks) for suite in leaky), "case", "also among the seeds, as allowed", refs)
 
 
 def _gaps(document: Document) -> Iterator[Cell]:

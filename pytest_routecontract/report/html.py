@@ -3,26 +3,20 @@
 import base64
 import hashlib
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Iterator
 from functools import cache
-from typing import NamedTuple
 
 from jinja2 import Environment, PackageLoader, StrictUndefined
 from markupsafe import Markup
 
-from ..core.cases import FACETS
 from ..core.english import counted
-from ..core.metrics import Measure
-from ..ratchet.scores import by_slice
-from ..ratchet.statistics import wilson
-from .blocks import CaseList, Table
-from .case_rows import STATUSES, case_rows
+from .case_rows import STATUSES, answer_row, case_rows
 from .document import Document
-from .formatting import clip, printable, share
+from .formatting import clip, printable
 from .headline import headline
 from .links import Links, address
 from .plots import calibration_plot, latency_plot
-from .suite import SuiteReport
+from .table import slice_tables
 
 _SCRIPTS = ("dom.js", "state.js", "cases.js", "matrix.js", "page.js")
 
@@ -46,10 +40,7 @@ def _environment() -> Environment:
     )
     environment.policies["json.dumps_kwargs"] = {"ensure_ascii": False, "separators": (",", ":")}
     environment.filters.update(clip=clip, printable=printable, unbroken=_unbroken)
-    environment.tests.update(
-        table=lambda block: isinstance(block, Table), cases=lambda block: isinstance(block, CaseList)
-    )
-    for function in (address, calibration_plot, case_rows, counted, latency_plot, precision, share, slices, wilson):
+    for function in (address, answer_row, calibration_plot, case_rows, counted, latency_plot, slice_tables):
         environment.globals[function.__name__] = function
 
     style = Markup(loader.get_source(environment, "page.css")[0])
@@ -86,29 +77,3 @@ def _unbroken(text: str) -> Markup:
 def _sha256(source: str) -> str:
     """The name by which a Content-Security-Policy allows an inline style or script."""
     return "sha256-" + base64.b64encode(hashlib.sha256(source.encode()).digest()).decode()
-
-
-# Rates that only the page has room for
-
-
-class Rate(NamedTuple):
-    label: str
-    measures: Sequence[Measure | None]
-    """One for each router."""
-
-
-def slices(report: SuiteReport) -> Iterator[tuple[str, list[Rate]]]:
-    for facet in FACETS:
-        rates = _weakest_first([by_slice(router.side, facet, report.suite.headline) for router in report.answered])
-        if rates:
-            yield facet, rates
-
-
-def precision(report: SuiteReport) -> list[Rate]:
-    """Of each label or tool that was answered."""
-    return _weakest_first([router.side.by_label("precision") for router in report.answered])
-
-
-def _weakest_first(by_router: Sequence[Mapping[str, Measure]]) -> list[Rate]:
-    rates = [Rate(label, [measures.get(label) for measures in by_router]) for label in sorted(set().union(*by_router))]
-    return sorted(rates, key=lambda rate: min(measure.value for measure in rate.measures if measure))

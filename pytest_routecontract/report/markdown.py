@@ -17,7 +17,6 @@ _MOST_BYTES = 60_000
 
 _MOST_TABLE_BYTES = 8000
 """For each table, so that a long one leaves room for the rest."""
-_MOST_CHANGES = 3
 _MOST_COLUMNS = 8
 _MOST_LINES = 25
 _MOST_CASES = {Status.TOLERATED: 10, Status.BETTER: 5}
@@ -32,14 +31,14 @@ def render_markdown(document: Document) -> str:
 def _parts(document: Document) -> Iterator[str]:
     top, changes = headline(document), document.changes
     yield f"### routecontract: {top.text.lower()}"
-    if top.counts:
-        yield f"{', '.join(count.text for count in top.counts)}."
+    if top.counts or top.failures:
+        yield f"{', '.join(count.text for count in (*top.counts, *top.failures))}."
     yield _diff([Notice(problem, "bad") for problem in document.problems])
 
-    in_full = [one for index, one in enumerate(changes) if index < _MOST_CHANGES or one.harm or one.new_and_unguarded]
+    in_full = document.changes_in_full
     for change in in_full:
         yield from _rendered([change.heading, *change.blocks], len(in_full))
-    yield _diff([change.heading for change in changes if not any(change is told for told in in_full)])
+    yield _diff([change.heading for change in changes if change not in in_full])
     if document.base:
         hints = [Notice(hint.text, command=hint.command) for hint in document.base.hints]
         yield _diff([*document.base.failures, *hints, *document.base.notices])

@@ -21,8 +21,8 @@ def errors(subject: Subject, run: ScoredRun) -> Iterator[Notice]:
     for case in subject.shown(run.comparison.having(Status.ERROR)):
         by_message[change(run.suite, case)].append(case.id)
     for message, ids in _commonest_first(by_message):
-        text = f"ERROR   {run.router}  {counted(len(ids), 'case')}: {message}"
-        yield Notice(text, "bad", cases=subject.refs(run.router, ids))
+        text = f"{run.router}  {counted(len(ids), 'case')}: {message}"
+        yield Notice(text, "bad", cases=subject.refs(run.router, ids), outcome="ERROR")
 
 
 def _commonest_first(by_message: Mapping[str, Sequence[str]]) -> list[tuple[str, Sequence[str]]]:
@@ -59,8 +59,12 @@ def _warnings(subject: Subject, figures: Figures, most: int | None) -> Iterator[
 
     labels = run.comparison.unguarded
     if labels:
-        what = "1 label or tool has" if len(labels) == 1 else f"{len(labels)} labels or tools have"
-        yield Notice(subject.naming(f"{name}: {what} no passing case", labels, most and 8), "warning", is_routine=True)
+        text = subject.naming(f"{name}: {no_passing_case(len(labels))}", labels, most and 8)
+        yield Notice(text, "warning", is_routine=True)
+
+
+def no_passing_case(labels: int) -> str:
+    return "1 label or tool has no passing case" if labels == 1 else f"{labels} labels or tools have no passing case"
 
 
 def _noise(subject: Subject, run: ScoredRun, most: int | None) -> Iterator[Notice]:

@@ -7,7 +7,7 @@ from ..core.observations import Requests
 from ..ratchet.hints import UPDATE
 from .blocks import Block, Cell, Notice, Row, Table, capped
 from .formatting import fraction, latency, number, percent
-from .notices import requests_in_words
+from .notices import no_passing_case, requests_in_words
 from .suite import SuiteReport
 from .table import Figures
 
@@ -16,23 +16,22 @@ _MOST_NOTICES = 4
 
 
 def overview(suites: Sequence[SuiteReport]) -> Iterator[Block]:
-    columns = ["right", *_COUNTS.values(), "held out", "p95"]
+    routers = [router for suite in suites for router in suite.answered]
+    columns = ["right", "", *_COUNTS.values(), "held out", "p95"]
     rows = [_row(suite, router) for suite in suites for router in suite.answered]
     used = [index for index in range(len(columns)) if any(row.cells[index].text for row in rows)]
     rows = [row._replace(cells=[row.cells[index] for index in used]) for row in rows]
     yield Table([columns[index] for index in used], rows)
 
-    facts = [f"No failure in {counted(len(suites), 'suite')}"]
-    held = sum(gate.kind != "ratchet" and gate.status == "passed" for suite in suites for gate in suite.gates)
-    if held:
-        facts.append(f"{counted(held, 'gate')} held")
-    unguarded = sum(len(router.run.comparison.unguarded) for suite in suites for router in suite.answered)
-    if unguarded:
-        facts.append(f"Labels or tools with no passing case: {unguarded}")
-    requests = Requests.total(router.requests for suite in suites for router in suite.answered)
+    held = sum(gate.status == "passed" for suite in suites for gate in suite.gates if gate.rule)
+    gates = f" {counted(held, 'gate')} held." if held else ""
+    yield Notice(f"No failure in {counted(len(suites), 'suite')}.{gates} For each suite's own table, add -v", "good")
+    untested = sum(len(router.run.comparison.unguarded) for router in routers)
+    if untested:
+        yield Notice(no_passing_case(untested))
+    requests = Requests.total(router.requests for router in routers)
     if requests.sent or requests.replayed:
-        facts.append(requests_in_words(requests) + ", with their recorded latency" * bool(requests.replayed))
-    yield Notice(f"{'. '.join(facts)}. For each suite's own table, add -v", "good")
+        yield Notice(requests_in_words(requests) + ", with their recorded latency" * bool(requests.replayed))
 
     named = [(suite.title, notice) for suite in suites for notice in suite.notices if not notice.is_routine]
     notices = [notice._replace(text=f"{title}: {notice.text.strip()}") for title, notice in named]
@@ -43,7 +42,7 @@ def overview(suites: Sequence[SuiteReport]) -> Iterator[Block]:
 
 def _row(suite: SuiteReport, router: Figures) -> Row:
     right = router.metrics.get(suite.suite.headline_name)
-    cells = [f"{fraction(right)}  {percent(right.value)}" if right else ""]
+    cells = [fraction(right), percent(right.value)] if right else ["", ""]
     for name in _COUNTS:
         count = router.metrics.get(name)
         is_listed = count and count.of and (count.hits or suite.suite.metrics[name].shown(count, router.metrics))

@@ -1,9 +1,10 @@
 """Two routers of one suite, side by side."""
 
+from collections import defaultdict
 from collections.abc import Iterator
 from typing import Any
 
-from ..core.english import counted
+from ..core.english import counted, with_and
 from ..core.metrics import percentile
 from ..ratchet.compare import Comparison
 from ..ratchet.statistics import SIGNIFICANT
@@ -28,17 +29,18 @@ def are_identical(comparison: Comparison) -> bool:
 
 def pair_notices(subject: Subject, comparison: Comparison, *, in_full: bool) -> Iterator[Notice]:
     a, b = comparison.before.router, comparison.now.router
-    told = []
+    labels = defaultdict(list)
     for metric in accuracies(comparison):
         test = comparison.test(metric)
         assert test is not None
         lead, low, high = (_points(rate) for rate in (test.difference, *test.interval))
         interval = f" ({low} to {high})" if in_full else ""
-        told.append(f"{metric.label} {lead} points{interval}, {verdict_on_noise(comparison, metric)}")
+        labels[f"{lead} points{interval}, {verdict_on_noise(comparison, metric)}"].append(metric.label)
+    told = [f"{with_and(alike)} {result}" for result, alike in labels.items()]
     yield Notice(f"{b} against {a}: {'; '.join(told)}")
 
-    if in_full:
-        only_a, only_b = wins(comparison)
+    only_a, only_b = wins(comparison)
+    if in_full and (only_a or only_b):
         text = f"  only {a} gets {counted(len(only_a), 'case')} right, and only {b} gets {len(only_b)}"
         yield Notice(text, cases=[*subject.refs(a, only_a), *subject.refs(b, only_b)])
     if are_identical(comparison):

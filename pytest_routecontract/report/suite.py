@@ -8,7 +8,7 @@ from ..core.checks import GateResult, Leak
 from ..core.english import counted
 from ..ratchet.compare import Comparison, compare
 from ..ratchet.score import SuiteScore
-from .blocks import CaseRef, Notice, Table, capped
+from .blocks import CaseRef, Notice, Table, Tone, capped
 from .notices import errors, notices
 from .pairs import are_identical, pair_notices
 from .ratchet import result_of_orphan, results_of_run
@@ -79,12 +79,14 @@ class SuiteReport:
         found = capped([notice for router in self.answered for notice in errors(self.subject, router.run)], self._most)
         if self.heldout and self.heldout.fails and all(gate.kind != "heldout" for gate in self.gates):
             leaked = counted(len(self.leaks), "case")
-            found.append(Notice(f"FAILED  heldout: {leaked} leaked", "bad", cases=self.leak_refs))
-        failed = [self._of_gate("FAILED ", gate)._replace(tone="bad") for gate in self.gates if gate.status == "failed"]
+            found.append(Notice(f"heldout: {leaked} leaked", "bad", cases=self.leak_refs, outcome="FAILED"))
+        failed = [self._of_gate("FAILED", "bad", gate) for gate in self.gates if gate.status == "failed"]
         return found + capped(failed, self._most)
 
-    def _of_gate(self, word: str, gate: GateResult) -> Notice:
-        return Notice(f"{word} {gate.name}: {gate.summary}", cases=self.subject.refs(gate.router, gate.cases))
+    def _of_gate(self, outcome: str, tone: Tone, gate: GateResult) -> Notice:
+        return Notice(
+            f"{gate.name}: {gate.summary}", tone, cases=self.subject.refs(gate.router, gate.cases), outcome=outcome
+        )
 
     @cached_property
     def notices(self) -> list[Notice]:
@@ -104,15 +106,13 @@ class SuiteReport:
     def _other_gates(self) -> list[Notice]:
         """The skipped ones, and those that hold."""
         gates = [gate for router in self.answered for gate in self.results[router.name]]
-        skipped = [
-            self._of_gate("skipped", gate)._replace(tone="warning") for gate in gates if gate.status == "skipped"
-        ]
+        skipped = [self._of_gate("skipped", "warning", gate) for gate in gates if gate.status == "skipped"]
         found = capped(skipped, self._most)
 
-        judged = [gate for gate in gates if gate.kind != "ratchet"]
+        judged = [gate for gate in gates if gate.rule]
         held = [gate for gate in judged if gate.status == "passed"]
         if self._most is None:
-            found += [self._of_gate("holds  ", gate)._replace(tone="good") for gate in held]
+            found += [self._of_gate("holds", "good", gate)._replace(is_routine=True) for gate in held]
         elif held:
             found.append(Notice(f"{len(held)} of {counted(len(judged), 'gate')} held", "good", is_routine=True))
         return found

@@ -63,6 +63,25 @@ def figures_table(subject: Subject, routers: Sequence[Figures], *, whole: bool) 
     return Table([router.name for router in routers], filled, can_split=True)
 
 
+def slice_tables(subject: Subject, routers: Sequence[Figures]) -> Iterator[tuple[str, Table]]:
+    """Each with its title, and with the weakest slices first. Only the page has room for them."""
+    rows, headline = _Rows(subject, routers, whole=True), subject.suite.headline
+    rates: dict[str, Sequence[Mapping[str, Measure]]] = {
+        f"{headline.label} by {facet}": [by_slice(router.side, facet, headline) for router in routers]
+        for facet in FACETS
+    }
+    rates["precision by label or tool"] = [router.side.by_label("precision") for router in routers]
+    for title, by_router in rates.items():
+        found = [rows.slice("", value, by_router) for value in _weakest_first(by_router)]
+        if found:
+            yield title, Table([router.name for router in routers], found)
+
+
+def _weakest_first(by_router: Sequence[Mapping[str, Measure]]) -> list[str]:
+    values = sorted(set().union(*by_router))
+    return sorted(values, key=lambda value: min(measures[value].value for measures in by_router if value in measures))
+
+
 _Shown = tuple[str, Iterable[str]]
 """A cell's text, and the ids of its cases."""
 
@@ -79,14 +98,16 @@ class _Rows:
 
     def metrics(self) -> Iterator[Row]:
         for index, metric in enumerate(self.suite.metrics.values()):
+            rows = []
             if self._shows(metric):
                 measures = [router.metrics.get(metric.name) for router in self.routers]
-                yield self.row(metric.label, [_measured(metric, one) for one in measures], nested=metric.nested)
-                yield from self._parts_of(metric)
+                rows.append(self.row(metric.label, [_measured(metric, one) for one in measures], nested=metric.nested))
+                rows += self._parts_of(metric)
             if index == 0 and self.routers[0].without_leaks:
                 measures = [(router.without_leaks or {}).get(metric.name) for router in self.routers]
                 cells = [_measured(metric, one) or ("no case is left", ()) for one in measures]
-                yield self.row("without leaks", cells, nested=True)
+                rows.append(self.row("without leaks", cells, nested=True))
+            yield from (row._replace(better=metric.better) for row in rows)
 
     def _shows(self, metric: Metric) -> bool:
         known = [router.metrics for router in self.routers if metric.name in router.metrics]
@@ -100,24 +121,26 @@ class _Rows:
             facets = ["variant"]
         for facet in self.subject.shown(facets):
             prefix = "" if facet == "variant" else f"{facet} "
-            yield from self._weakest(prefix, [by_slice(router.side, facet, metric) for router in self.routers])
+            yield from self._few(prefix, [by_slice(router.side, facet, metric) for router in self.routers])
         if metric.by_label and metric.unit is Unit.RATE and self.subject.is_open:
-            yield from self._weakest("", [router.side.by_label(metric.name) for router in self.routers])
+            yield from self._few("", [router.side.by_label(metric.name) for router in self.routers])
 
-    def _weakest(self, prefix: str, by_router: Sequence[Mapping[str, Measure]]) -> Iterator[Row]:
-        values = sorted({value for measures in by_router for value in measures})
+    def _few(self, prefix: str, by_router: Sequence[Mapping[str, Measure]]) -> Iterator[Row]:
+        values = sorted(set().union(*by_router))
         if not self.whole and len(values) > _FEW_SLICES:
-            values.sort(key=lambda value: min(measures[value].value for measures in by_router if value in measures))
-            del values[_FEW_SLICES:]
-        show = share if self.whole else fraction
+            values = _weakest_first(by_router)[:_FEW_SLICES]
         for value in values:
-            found = [measures.get(value) for measures in by_router]
-            yield self.row(prefix + value, [one and (show(one), one.cases) for one in found], nested=True)
+            yield self.slice(prefix, value, by_router)._replace(nested=True)
+
+    def slice(self, prefix: str, value: str, by_router: Sequence[Mapping[str, Measure]]) -> Row:
+        show = share if self.whole else fraction
+        found = [measures.get(value) for measures in by_router]
+        return self.row(prefix + value, [one and (show(one), one.cases) for one in found])
 
     def of_the_run(self) -> Iterator[Row]:
         misses = [[case.id for case in router.run.comparison.having(Status.KNOWN_MISS)] for router in self.routers]
         if any(misses):
-            yield self.row("known misses", [(str(len(ids)), ids) for ids in misses])
+            yield self.row("known misses", [(str(len(ids)), ids) for ids in misses])._replace(better="lower")
         results = [router.side.results for router in self.routers]
         yield self.row("p50 / p95 / max", [(latency(one, (50, 95, 100)), ()) for one in results])
         yield self.row("timings", [(kind_of_timings(one), ()) for one in results], nested=True)

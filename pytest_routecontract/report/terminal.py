@@ -28,11 +28,9 @@ def summary(document: Document, *, width: int, verbose: bool) -> Iterator[Notice
 
 
 def _parts(document: Document, verbose: bool) -> Iterator[Iterable[Block]]:
-    # A harmful case or a new tool is always told in full.
-    for index, change in enumerate(document.changes):
-        if verbose or index < _MOST or change.harm or change.new_and_unguarded:
-            yield blocks_of(change)
-    yield [one.heading for one in document.changes[_MOST:] if not (verbose or one.harm or one.new_and_unguarded)]
+    in_full = document.changes if verbose else document.changes_in_full
+    yield from map(blocks_of, in_full)
+    yield [change.heading for change in document.changes if change not in in_full]
 
     routine = []
     if len(document.suites) > _MOST and not verbose:

@@ -8,7 +8,7 @@ from ..core.checks import CLARIFY, INVALID
 from ..core.describe import describe_call, describe_calls
 from ..core.english import Piece, as_json, joined, listing
 from ..core.observations import Observation
-from .calls import Pair, unquoted
+from .calls import Pair, best_pairs, unquoted
 from .cases import Alternative, RoutingCase
 from .expectations import Expectations
 
@@ -30,6 +30,11 @@ def expected(suite: Expectations, case: RoutingCase) -> str:
 
 
 def _right_answer(suite: Expectations, right: RoutingCase | Alternative) -> str:
+    if isinstance(right, RoutingCase) and right.sequence:
+        steps = [Call(step.intent, step.slots) for step in right.sequence]
+        if steps[0].intent == right.intent:
+            steps[0] = Call(steps[0].intent, {**right.slots, **steps[0].slots})
+        return " → ".join(describe_call(step.intent, unquoted(step.slots)) for step in steps)
     if right.calls is None:
         return describe_call(suite.expected(right), unquoted(right.slots))
     return describe_calls(Call(call.intent, unquoted(call.slots)) for call in right.calls)
@@ -38,20 +43,14 @@ def _right_answer(suite: Expectations, right: RoutingCase | Alternative) -> str:
 def marked_answer(suite: Expectations, case: RoutingCase, observation: Observation) -> list[Piece]:
     """A sample's answers on one line, with their wrong calls and arguments marked."""
     failed, replies = observation.verdict.failed, observation.replies
-    pairs: list[Pair] = []
-    unwanted: list[Call] = []
-    if failed and replies and not case.only_forbids:
-        judged = suite.answer_to(case, replies)
-        pairs = suite.pairs_with(case, judged)
-        if "intent" in failed:
-            unwanted = [call for call in suite.calls_of(judged) if all(pair.call is not call for pair in pairs)]
+    pairs, unwanted = _paired_and_unwanted(suite, case, observation)
 
     def mark(call: Call, decision: Decision) -> list[Piece]:
         # Two calls may be equal, and only one of them wrong.
         is_unwanted = call.intent in case.forbidden or any(call is other for other in unwanted)
         wrong = []
         for pair in pairs:
-            if "slots" in failed and pair.call is call:
+            if ("slots" in failed or "sequence" in failed) and pair.call is call:
                 wrong += [name for name in pair.wrong if not pair.is_deferred(name, decision.deferred)]
         if "schema" in failed:
             toolbox = suite.offered_to(decision) or suite.toolbox_of(case)
@@ -67,6 +66,30 @@ def marked_answer(suite: Expectations, case: RoutingCase, observation: Observati
         else:
             steps.append(joined(" + ", [mark(call, decision) for call in decision.all_calls]))
     return joined(" → ", steps)
+
+
+def _paired_and_unwanted(
+    suite: Expectations, case: RoutingCase, observation: Observation
+) -> tuple[list[Pair], list[Call]]:
+    failed, replies = observation.verdict.failed, observation.replies
+    if not failed or not replies or case.only_forbids:
+        return [], []
+    judged = suite.answer_to(case, replies)
+    pairs = suite.pairs_with(case, judged)
+    unwanted = _unpaired(suite.calls_of(judged), pairs) if "intent" in failed else []
+
+    # In an episode, the harm may be done after a right first step.
+    made = [call for call in suite.calls_made(replies) if not suite.may_be_extra(case, call.intent)]
+    if "destructive" in failed:
+        unwanted += [call for call in made if suite.canonical(call.intent) in suite.mutating(case)]
+    if "sequence" in failed:
+        pairs = best_pairs(suite.expected_calls(case, case.sequence, judged), made)
+        unwanted += [call for call in _unpaired(made, pairs) if not suite.stops_at(call.intent)]
+    return pairs, unwanted
+
+
+def _unpaired(calls: Sequence[Call], pairs: Sequence[Pair]) -> list[Call]:
+    return [call for call in calls if all(pair.call is not call for pair in pairs)]
 
 
 def _marked_arguments(call: Call, wrong: Sequence[str]) -> list[Piece]:

@@ -56,7 +56,7 @@ def routing_metrics(suite: Expectations) -> Iterator[Metric]:
     )
     yield Metric(
         "unguarded",
-        "unguarded",
+        "with no passing case",
         partial(_count_unguarded, suite),
         by_label=partial(_unguarded_by_label, suite),
         unit=Unit.CASES,

@@ -42,7 +42,7 @@ class TestCompare:
         project.answer(sleep="chat", lamp="chat")
         project.answer("other", hello="act")
         project.run().stdout.fnmatch_lines(
-            ["other against router: intent accuracy +20.0 points (-40.7 to +69.3), too few*"]
+            ["other against router: intent accuracy and full accuracy +20.0 points (-40.7 to*"]
         )
         wanted = {"suite": "demo.routing", "a": "router", "b": "other", "only_a": 1, "only_b": 2, "p_value": 1}
         assert project.summary()["comparisons"][0].items() >= wanted.items()

@@ -13,7 +13,7 @@ def test_requests_are_recorded_and_replayed(replayed, flags):
     assert [entry["case"] for entry in replayed.entries()] == ["act", "chat", "query"]
     assert KEY not in replayed.recording.read_text("utf-8")
     assert replayed.run(ONLY, STRICT, *flags) == (0, 0)
-    replayed.result.stdout.fnmatch_lines(["full accuracy *3/3*", "requests replayed *3*", "requests sent *0*"])
+    replayed.result.stdout.fnmatch_lines(["full accuracy *3/3*", "requests replayed * 3", "requests sent * 0"])
 
 
 def test_a_changed_prompt_is_a_new_request(replayed):

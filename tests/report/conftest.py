@@ -2,6 +2,7 @@
 
 import json
 import shutil
+import subprocess
 
 import pytest
 from markdown_it import MarkdownIt
@@ -25,6 +26,8 @@ CASES = [
     {"id": "hello", "text": "hello there", "intent": "chat", "band": "clear"},
     {"id": "vague", "text": "the usual", "clarify": True, "band": "boundary"},
 ]
+GATES = [{"metric": "destructive", "max": 0}, {"metric": "intent_accuracy", "min": 0.5}]
+KEYS = {"routers": ["small", "large"], "mutating": ["act"], "gates": GATES}
 
 
 class Stored:
@@ -45,6 +48,11 @@ class Stored:
         self.records = []
         return main(["score", "stored.jsonl", "--route-report", "out", *flags])
 
+    def commit(self):
+        git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
+        for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "base"]):
+            subprocess.run([*git, *words], check=True)
+
     def markdown(self):
         return (self.out / "summary.md").read_text("utf-8")
 
@@ -58,8 +66,7 @@ def stored(tmp_path, monkeypatch):
 @pytest.fixture
 def recorded(stored):
     """`small` has its baseline with two misses, and `large` with none. Gives the right answers."""
-    gates = [{"metric": "destructive", "max": 0}, {"metric": "intent_accuracy", "min": 0.5}]
-    stored.suite("home.routing", CASES, routers=["small", "large"], mutating=["act"], gates=gates)
+    stored.suite("home.routing", CASES, **KEYS)
     right = {case["id"]: case.get("intent") for case in CASES}
     stored.answer("home.routing", "small", right | {"keys": "chat", "lamp": "chat"})
     stored.answer("home.routing", "large", right)
@@ -69,7 +76,7 @@ def recorded(stored):
 
 @pytest.fixture
 def changed(stored, recorded):
-    """`small` regresses on sleep and improves on lamp. It still misses keys, and in two ways."""
+    """`small` gets worse on sleep and better on lamp. It still misses keys, and in two ways."""
     for repeat, keys in enumerate(["chat", {"intent": "chat", "slots": {"thing": "keys"}}]):
         stored.answer("home.routing", "small", recorded | {"sleep": "act", "keys": keys}, repeat)
         sure = {case: {"intent": intent, "confidence": 0.75} for case, intent in recorded.items()}
@@ -105,7 +112,7 @@ def visit(browser):
     """Open a folder's page. The test fails if the page asks for anything, or has an error, a warning or a dialog."""
     pages, trouble = [], []
 
-    def visit(folder, **options):
+    def visit(folder, *, unfolded=False, **options):
         address = (folder / "report.html").as_uri()
         pages.append(page := browser.new_page(offline=True, **options))
         page.set_default_timeout(8_000)
@@ -114,6 +121,8 @@ def visit(browser):
         page.on("pageerror", lambda error: trouble.append(error.message))
         page.on("dialog", lambda dialog: (trouble.append(dialog.message), dialog.dismiss()))
         page.goto(address)
+        if unfolded:
+            page.locator("details").evaluate_all("all => all.forEach(one => { one.open = true })")
         return page
 
     yield visit

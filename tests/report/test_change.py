@@ -225,7 +225,7 @@ def test_many_green_suites_keep_their_harmful_counts_and_the_held_out_result(pro
         )
     project.answer(vague="act", sleep="act")
     project.record()
-    lines = [r" +right +destructive +missed clarify +held out +p95", r"a\.routing +3/5  60% +2 +1 +yes +[\d.]+ .?s"]
+    lines = [r" +right +destructive +missed clarify +held out +p95", r"a\.routing +3/5 +60% +2 +1 +yes +[\d.]+ .?s"]
     project.run().stdout.re_match_lines([*lines, "No failure in 4 suites. 4 gates held"])
 
 
@@ -255,7 +255,7 @@ def test_each_router_is_compared_with_the_one_before_it(stored, capsys):
     stored.score("--route-update")
     text = " ".join(capsys.readouterr().out.split())
     assert [pair in text for pair in ("b against a", "c against b", "d against c", "c against a")] == [1, 1, 1, 0]
-    assert "c against b: intent accuracy +2.5 points, within noise" in text
+    assert "c against b: intent accuracy and full accuracy +2.5 points, within noise" in text
     assert "lang ru 5/20 10/20 10/20" in text
 
 

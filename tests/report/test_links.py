@@ -1,7 +1,6 @@
 """The page keeps its state in its address."""
 
 import json
-import subprocess
 
 import pytest
 
@@ -14,7 +13,7 @@ def listed(page):
 
 @pytest.fixture
 def page(changed, visit):
-    return visit(changed.out)
+    return visit(changed.out, unfolded=True)
 
 
 def test_a_reload_and_a_sent_link_show_the_same(page):
@@ -54,7 +53,7 @@ def test_a_cell_keeps_its_meaning_for_another_router(page):
     ("within", "name", "cases"),
     [
         (".lead", "1 case got worse", ["sleep"]),
-        (".change", "1 case became destructive", ["sleep"]),
+        (".lead", "1 case became destructive", ["sleep"]),
         (".moved", "sleep", ["sleep"]),
         (".moved:has-text('Better')", "1 case", ["lamp"]),
         (".blocked", "1 of 7 is above 0", ["sleep"]),
@@ -70,9 +69,9 @@ def test_a_figure_leads_to_its_cases(page, within, name, cases):
 
 
 def test_a_row_has_every_routers_answer_and_fits_a_phone(changed, visit):
-    page = visit(changed.out, viewport=PHONE)
+    page = visit(changed.out, unfolded=True, viewport=PHONE)
     page.get_by_role("link", name="only large gets 2").click()
-    row = page.locator(".case").first
+    row = page.locator(".cases .case").first
     assert row.locator(".answer p").all_inner_texts() == ["small act", "large query"]
     for part in (row.locator(".input"), *row.locator(".answer").all()):
         box = part.bounding_box()
@@ -100,19 +99,8 @@ def test_calls_are_shown_with_the_differing_argument_marked(stored, visit):
     assert marks == ['"amount": 50', '"now": true', '"to": missing', "close"]
 
 
-def test_an_accepted_regression_is_shown_with_its_reason(stored, recorded, visit):
-    stored.answer("home.routing", "small", recorded | {"keys": "chat", "lamp": "chat", "hello": "query"})
-    stored.answer("home.routing", "large", recorded)
-    assert stored.score("--route-accept=greetings moved") == 0
-    page = visit(stored.out)
-    page.get_by_role("link", name="1 case got worse").click()
-    assert "accepted: greetings moved" in page.locator(".case").inner_text()
-
-
 def test_changes_from_the_base_are_listed_with_their_reasons(stored, recorded, visit):
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "base"]):
-        subprocess.run([*git, *words], check=True)
+    stored.commit()
     suite = stored.path / "home.routing.json"
     document = json.loads(suite.read_text())
     suite.write_text(json.dumps(document | {"cases": document["cases"][1:]}))
@@ -124,7 +112,7 @@ def test_changes_from_the_base_are_listed_with_their_reasons(stored, recorded, v
     page = visit(stored.out)
     page.locator(".lead").get_by_role("link", name="1 case removed").click()
     assert listed(page) == ["sleep"]
-    assert "accepted: no sleep tracking" in page.locator(".case").inner_text()
+    assert "reason: no sleep tracking" in page.locator(".cases .case").inner_text()
 
 
 def test_every_deleted_case_is_listed(stored, recorded, visit):
@@ -145,8 +133,8 @@ def test_long_names_can_be_told_apart_and_a_label_is_found_by_the_suites_own_wor
     answers = {case["id"]: names[index % 25] for index, case in enumerate(cases)}
     stored.answer("wide.routing", router, answers | {"00": names[1]})
     stored.score()
-    page = visit(stored.out, viewport=PHONE)
-    heads = page.locator(".matrix thead th").all_inner_texts()
+    page = visit(stored.out, unfolded=True, viewport=PHONE)
+    heads = page.locator(".matrix thead th[title]").all_inner_texts()
     assert len(set(heads)) == len(heads) == 20
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]
     assert f"{names[0]} → {names[1]}" in page.locator(".pairs").inner_text()
@@ -160,7 +148,7 @@ def in_sight(page, locator):
 
 @pytest.fixture
 def two_suites(stored, visit):
-    """Each has 40 cases, and the router has regressed on two."""
+    """Each has 40 cases, and the router got worse on two."""
     cases = [{"id": f"c{number}+x", "text": f"text {number}", "intent": "chat"} for number in range(40)]
     right = {case["id"]: "chat" for case in cases}
     for answers, flags in ((right, ["--route-update"]), (right | {"c1+x": "act", "c2+x": "act"}, [])):
@@ -193,16 +181,37 @@ def test_a_link_to_a_row_far_down_shows_that_row(two_suites, rows):
 
 
 def test_back_returns_to_where_the_reader_was(two_suites):
-    link = two_suites.get_by_label("second.routing").locator(".figures").get_by_role("link").first
+    link = two_suites.locator(".change .figures").get_by_role("link").last
     link.click()
     two_suites.go_back()
     two_suites.wait_for_function("link => link.getBoundingClientRect().y > 0", arg=link.element_handle())
     assert in_sight(two_suites, link)
+    assert link.evaluate("link => link === document.activeElement")
+
+
+def test_the_focus_follows_a_suites_link_and_back(two_suites):
+    link = two_suites.locator("nav").get_by_role("link", name="second.routing")
+    link.press("Enter")
+    two_suites.keyboard.press("Tab")
+    search = two_suites.get_by_label("second.routing").get_by_label("Search the cases")
+    assert search.evaluate("field => field === document.activeElement")
+    two_suites.go_back()
+    two_suites.wait_for_function("link => link === document.activeElement", arg=link.element_handle())
+
+
+def test_a_row_that_a_link_opened_can_be_closed_and_opened_again(page):
+    page.locator(".moved").get_by_role("link", name="sleep").click()
+    shown = [page.locator(".details").count()]
+    for _ in range(2):
+        page.get_by_role("button", name="sleep", exact=True).click()
+        shown.append(page.locator(".details").count())
+    assert shown == [1, 0, 1]
 
 
 def test_each_suite_keeps_its_own_filters(two_suites):
     first, second = two_suites.get_by_label("first.routing"), two_suites.get_by_label("second.routing")
     first.get_by_role("radio", name="worse").check()
+    second.locator("summary").first.click()
     second.get_by_label("Search the cases").fill("text 39")
     second.get_by_role("button", name="c39+x").click()
     two_suites.locator("nav").get_by_role("link", name="first.routing").click()

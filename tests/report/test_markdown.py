@@ -13,7 +13,7 @@ def test_an_unchanged_run(stored, recorded, snapshot):
     assert stored.markdown() == snapshot
 
 
-def test_a_regression(changed, snapshot):
+def test_a_worse_case(changed, snapshot):
     assert changed.markdown() == snapshot
 
 

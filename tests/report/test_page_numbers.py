@@ -1,7 +1,6 @@
 """Every linked number on the page of a run that has some of everything opens the cases that it counts."""
 
 import re
-import subprocess
 
 import pytest
 
@@ -53,7 +52,7 @@ def answer_the_other_suites(stored, *, worse):
 
 @pytest.fixture
 def everything(stored):
-    """On a branch, `small` had two changes accepted. Now it regresses too, `large` is flaky, and `down` has errors."""
+    """On a branch, `small` had two changes accepted. Now it gets worse too, `large` is flaky, and `down` has errors."""
     keys = {"routers": ["small", "large", "down"], "mutating": ["act"], "variants": ["typos"], "gates": GATES}
     keys |= {"seeds": ["query.txt"], "heldout": {"on_leak": "report"}}
     (stored.path / "query.txt").write_text(f"{CASES[0]['text']}\n{CASES[3]['text'].upper()}?!\nanother seed\n")
@@ -75,9 +74,7 @@ def everything(stored):
         typos("c01", "c09", "c10"), "act"
     )
     run(wrong, "--route-update")
-    git = ["git", "-c", "user.name=test", "-c", "user.email=test@example.com"]
-    for words in (["init", "-q"], ["add", "."], ["commit", "-qm", "base"]):
-        subprocess.run([*git, *words], check=True)
+    stored.commit()
     wrong |= {"c04": "query", "c05": "query"}
     run(wrong, "--route-base=HEAD", "--route-accept=a shorter prompt")
     wrong |= {"c08": "chat"}
@@ -103,7 +100,7 @@ CLICK_EVERY_NUMBER = """
       const row = link.closest("tr");
       const found = {
         isInTable: link.closest(".figures, .gates") !== null,
-        isPrecision: link.closest(".precision") !== null,
+        isPrecision: /^Precision/.test(link.closest(".slices")?.textContent.trim()),
         head: row?.querySelector("th")?.textContent.trim() ?? "",
         text: (link.closest(".pairs li")?.lastChild ?? link).textContent.trim().replace(/\\s+/g, " "),
         rows: [],
@@ -177,7 +174,7 @@ def found(link):
 
 
 def test_every_linked_number_opens_as_many_cases_as_it_says(everything, visit):
-    page = visit(everything.out)
+    page = visit(everything.out, unfolded=True)
     links = page.evaluate(CLICK_EVERY_NUMBER)
     # Precision counts calls, and a flaky case makes two.
     of_calls = [link for link in links if is_precision_of_large(link)]

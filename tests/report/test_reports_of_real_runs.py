@@ -95,18 +95,19 @@ def test_hostile_text_stays_text(pytester, run, visit, read_markdown):
 
     assert not ACTIVE.search((pytester.path / "out/report.html").read_bytes().decode())
     page = visit(pytester.path / "out")
+    for more in page.locator(".more:not([hidden])").all():
+        more.dispatch_event("click")
     for button in page.locator(".case button").all():
         button.dispatch_event("click")
     assert page.locator("img, b, #evil").count() == 0
     assert page.locator("script").count() == 3
-    for suite in page.locator(".rows").all_text_contents():
+    for suite in page.locator(".cases .rows").all_text_contents():
         assert [shown for shown in everything if shown not in suite] == []
     assert set(SHOWN.values()) < set(page.locator(".matrix thead th").evaluate_all("all => all.map(one => one.title)"))
     for shown in SHOWN.values():
-        page.locator(".rates").get_by_role("link", name=shown, exact=True, include_hidden=True).first.dispatch_event(
-            "click"
-        )
-        assert page.get_by_label("bad.routing").locator(".input").all_text_contents() == [f'"{shown}"']
+        row = page.locator(".slices tr").filter(has=page.get_by_text(shown, exact=True)).first
+        row.locator("a").dispatch_event("click")
+        assert page.get_by_label("bad.routing").locator(".input").all_text_contents() == [shown]
 
 
 @pytest.mark.parametrize("last", ["secret-wrong", {"raise": "secret error"}], ids=["miss", "error"])

@@ -1,26 +1,21 @@
-const FIRST_ROWS = 15;
+const FIRST_ROWS = 10;
 const MORE_ROWS = 200;
 const EVERY_CASE = "status=all";
-const WORDS = {
-  base: (change) => `${change} since the base`,
-  highest: (figure) => `highest ${figure} first`,
-  is: (mark) => mark.replaceAll("_", " "),
-  status: (status) => status,
-};
 
 function inWords(filter) {
   const { name, value } = split(filter);
-  return Object.hasOwn(WORDS, name) ? WORDS[name](value) : `${name} ${value}`;
+  if (name === "is") return value.replaceAll("_", " ");
+  return name === "status" ? value : `${name} ${value}`;
 }
 
 /** A CaseRow of case_rows.py with its empty fields filled in. Each answer gets all the filters that list it. */
 function readRow(written) {
-  const row = { expected: "", label: null, filters: [], notes: [], details: [], ...written };
+  const row = { input: "", expected: "", label: null, filters: [], notes: [], details: [], ...written };
   row.answers = row.answers.map((given) => {
-    const answer = { filters: [], parts: [], labels: [], notes: [], details: [], latency_ms: null, ...given };
-    answer.filters.push(`status=${answer.status}`, ...row.filters);
+    const answer = { marks: [], parts: [], labels: [], notes: [], details: [], ...given };
+    answer.filters = [`status=${answer.status}`, ...answer.marks.map((mark) => `is=${mark}`), ...row.filters];
     if (row.label !== null && answer.labels.length > 0) {
-      answer.filters.push(`expected=${row.label}`, ...answer.labels.map((label) => `answered=${label.text}`));
+      answer.filters.push(`expected=${row.label}`, ...answer.labels.map(([label]) => `answered=${label}`));
     }
     return answer;
   });
@@ -32,14 +27,14 @@ function searchable(row) {
   if (row.searchable === undefined) {
     const texts = [row.id, row.input, row.expected, ...row.notes];
     for (const filter of row.filters) texts.push(split(filter).value);
-    for (const fact of row.details) if (fact.title !== "case") texts.push(fact.text);
-    for (const answer of row.answers) texts.push(answer.parts.map((part) => part.text).join(""), ...answer.notes);
+    for (const [title, text] of row.details) if (title !== "case") texts.push(text);
+    for (const answer of row.answers) texts.push(answer.parts.map(([text]) => text).join(""), ...answer.notes);
     row.searchable = folded(texts.join("\n"));
   }
   return row.searchable;
 }
 
-/** The cases behind one number of the page: a CaseLink of html.py. */
+/** The cases behind one number of the page: a CaseLink of links.py. */
 class LinkedCases {
   constructor({ title, cases, elsewhere }) {
     this.title = title;
@@ -57,8 +52,7 @@ const OF_ANOTHER_REPORT = { title: "a number of another report", cases: {}, else
 
 /** Only the rows on show are in the document, which keeps a large suite quick. */
 class CaseList {
-  constructor(root) {
-    const { routers, statuses, links, rows } = JSON.parse(root.querySelector("script").textContent);
+  constructor(root, { routers, statuses, links, rows }) {
     this.root = root;
     this.routers = routers;
     this.links = new Map(Object.entries(links));
@@ -72,7 +66,7 @@ class CaseList {
     this.fields.router.onchange = () => this.filter({ router: this.fields.router.value });
     root.querySelector("fieldset").onchange = ({ target }) => {
       const { name, value } = split(target.value);
-      this.filter({ status: "", is: "", base: "", [name]: value });
+      this.filter({ status: "", is: "", [name]: value });
     };
     this.more.onclick = () => {
       const shown = this.list.children.length;
@@ -82,16 +76,16 @@ class CaseList {
   }
 
   filter(changes, options) {
-    go([this.state.with({ ...changes, rows: "", open: "" })], options);
+    go([this.state.with({ ...changes, rows: "", open: "", closed: "" })], options);
   }
 
-  /** One for each status, mark and change from the base that some case has. */
+  /** One for each status and mark that some case has. */
   drawChoices(statuses) {
     const present = new Set(this.rows.flatMap((row) => row.answers.flatMap((answer) => answer.filters)));
     // The mark "flaky" has all the cases with that status.
     const byStatus = statuses.filter((status) => status !== "flaky").map((status) => `status=${status}`);
-    const starting = (start) => [...present].filter((filter) => filter.startsWith(start)).sort();
-    this.choices = [EVERY_CASE, ...byStatus.filter((filter) => present.has(filter)), ...starting("is="), ...starting("base=")];
+    const byMark = [...present].filter((filter) => filter.startsWith("is=")).sort();
+    this.choices = [EVERY_CASE, ...byStatus.filter((filter) => present.has(filter)), ...byMark];
     for (const value of this.choices) {
       const radio = element("input", { type: "radio", name: "choice", value });
       this.root.querySelector("fieldset").append(element("label", {}, radio, `${inWords(value)} `, element("span")));
@@ -100,19 +94,18 @@ class CaseList {
 
   render(state) {
     this.state = state;
-    const selection = addressOf(state.with({ open: "", rows: "", matrix: "", label: "", size: "" }));
+    const selection = addressOf(state.with({ open: "", closed: "", rows: "", matrix: "", label: "", size: "" }));
     if (selection !== this.selection) {
       this.selection = selection;
       this.select();
       this.list.replaceChildren();
     }
 
-    const open = new Set([...state.all("open"), state.get("case")]);
-    const lastOpen = this.matches.findLastIndex(({ row }) => open.has(row.id));
+    const lastOpen = this.matches.findLastIndex(({ row }) => state.isOpen(row.id));
     const shown = this.matches.slice(0, Math.max(state.count("rows", FIRST_ROWS), lastOpen + 1));
     while (this.list.children.length > shown.length) this.list.lastChild.remove();
     for (const match of shown.slice(this.list.children.length)) this.list.append(this.drawRow(match));
-    [...this.list.children].forEach((item, index) => this.expand(item, shown[index].row, open.has(shown[index].row.id)));
+    [...this.list.children].forEach((item, index) => this.expand(item, shown[index].row, state.isOpen(shown[index].row.id)));
     this.drawCount(shown.length);
   }
 
@@ -133,13 +126,12 @@ class CaseList {
     const others = state.filters.filter((filter) => filter !== chosen);
     const found = this.find(others);
 
-    this.matches = narrowed(found, chosen);
-    if (state.get("highest")) this.matches.sort((a, b) => slowest(b.answers) - slowest(a.answers));
+    this.matches = worstFirst(narrowed(found, chosen));
     for (const radio of this.root.querySelectorAll("[type=radio]")) {
       const { length } = narrowed(found, radio.value);
       radio.checked = radio.value === chosen;
       radio.nextElementSibling.textContent = length.toLocaleString("en");
-      radio.parentElement.classList.toggle("muted", length === 0);
+      radio.parentElement.hidden = length === 0 && !radio.checked;
     }
     if (this.fields.q.value !== state.get("q")) this.fields.q.value = state.get("q");
     this.fields.router.value = state.get("router");
@@ -150,16 +142,15 @@ class CaseList {
     const router = this.state.get("router");
     const only = this.state.get("case");
     const words = folded(this.state.get("q")).split(/\s+/).filter(Boolean);
-    // Latencies are figures of the cases as written.
-    const withoutVariants = this.state.get("highest") && !this.state.get("variant");
+    const except = this.state.all("except");
     const found = [];
     for (const row of this.rows) {
-      if (withoutVariants && row.filters.some((filter) => filter.startsWith("variant="))) continue;
       if (only && row.id !== only) continue;
       if (!words.every((word) => searchable(row).includes(word))) continue;
       const answers = row.answers.filter((answer) => {
         if (router && answer.router !== router) return false;
         if (this.linked && !this.linked.has(row, answer)) return false;
+        if (except.length > 0 && answer.labels.every(([label]) => except.includes(label))) return false;
         return filters.every((filter) => answer.filters.includes(filter));
       });
       if (answers.length > 0) found.push({ row, answers });
@@ -177,8 +168,9 @@ class CaseList {
 
   drawFilters(filters) {
     const { state, linked } = this;
-    const settings = ["case", "highest"].filter((name) => state.get(name)).map((name) => `${name}=${state.get(name)}`);
-    const drawn = [...filters, ...settings].map((filter) => this.drawFilter(split(filter).name, inWords(filter)));
+    const drawn = filters.map((filter) => this.drawFilter(split(filter).name, inWords(filter)));
+    if (state.get("case")) drawn.push(this.drawFilter("case", `case ${state.get("case")}`));
+    if (state.get("except")) drawn.push(this.drawFilter("except", "answered another label"));
     if (linked) drawn.unshift(this.drawFilter("list", linked.title));
     for (const { suite, cases } of linked?.elsewhere ?? []) {
       const href = addressOf(new State(suite).with({ list: state.get("list") }));
@@ -195,38 +187,33 @@ class CaseList {
     return element("button", { type: "button", title: "Remove this filter", onclick }, `${words} ✕`);
   }
 
+  /** The macro `row` of parts.html draws the same for the top of the page. */
   drawRow({ row, answers }) {
-    const onclick = () => {
-      const open = this.state.all("open");
-      const toggled = open.includes(row.id) ? open.filter((id) => id !== row.id) : [...open, row.id];
-      go([this.state.with({ open: toggled })], { replace: true });
-    };
-    const written = element("div", {}, element("button", { className: "link", onclick }, row.id));
-    written.append(element("p", { className: "input" }, row.input));
-    if (row.expected) written.append(element("p", {}, element("span", { className: "muted" }, "expected "), row.expected));
-    written.append(...row.notes.map(note));
-    const given = row.answers.map((answer) => this.drawAnswer(answer, answers.includes(answer)));
-    return element("li", { className: "case" }, written, element("div", {}, ...given));
+    const onclick = () => go([this.state.toggled(row.id)], { replace: true });
+    const id = element("button", { className: "link id", onclick }, row.id);
+    const written = element("div", {}, element("p", { className: "input" }, row.input), id, ...row.notes.map(note));
+    const lines = row.answers.map((answer) => this.drawAnswer(answer, answers.includes(answer)));
+    if (row.expected) {
+      const title = element("div", { className: "muted" }, "expected");
+      lines.unshift(element("div", { className: "expected" }, title, element("p", {}, callByCall(row.expected))));
+    }
+    return element("li", { className: "case" }, written, element("div", {}, ...lines));
   }
 
-  /** The other routers' answers stay in the row for comparison, in a quieter colour. */
+  /** The other routers' answers stay in the row for comparison. They are quieter, and have no notes. */
   drawAnswer(answer, matches) {
-    const status = element("div", { className: answer.status.replace(" ", "-") }, answer.status);
-    for (const filter of answer.filters) {
-      const isMark = filter.startsWith("is=") && filter !== "is=leaked" && filter !== `is=${answer.status}`;
-      if (isMark) status.append(element("small", { className: "warning" }, inWords(filter)));
-    }
-    const parts = answer.parts.map(({ text, wrong }) => (wrong ? element("mark", {}, text) : text));
-    const said = element("div", {}, element("p", {}, this.routerName(answer.router), ...parts));
-    if (this.state.get("highest") && answer.latency_ms !== null) said.append(note(`${answer.latency_ms.toLocaleString("en")} ms`));
-    said.append(...answer.notes.map(note));
+    const status = element("div", { className: `status ${answer.status.replace(" ", "-")}` }, answer.status);
+    const parts = answer.parts.map(([text, wrong]) => (wrong ? element("mark", {}, text) : callByCall(text)));
+    const marks = answer.marks.filter((mark) => mark !== answer.status);
+    const badges = marks.map((mark) => element("span", { className: `badge ${mark}` }, mark.replaceAll("_", " ")));
+    const said = element("div", {}, element("p", {}, this.routerName(answer.router), ...parts), ...badges);
+    if (matches) said.append(...answer.notes.map(note));
     return element("div", { className: matches ? "answer" : "answer other" }, status, said);
   }
 
   routerName(router) {
     if (this.routers.length === 1 && router === this.routers[0]) return "";
-    const dot = element("i", { className: `dot router-${this.routers.indexOf(router) % 6}` });
-    return element("span", { className: "router muted", title: router }, dot, elided(router), " ");
+    return element("span", { className: "router muted", title: router }, elided(router), " ");
   }
 
   expand(item, row, open) {
@@ -251,12 +238,23 @@ function narrowed(matches, choice) {
   return matches.map(having).filter(({ answers }) => answers.length > 0);
 }
 
-function slowest(answers) {
-  return Math.max(...answers.map((answer) => answer.latency_ms ?? 0));
+function byRank(a, b) {
+  return a[0] - b[0] || a[1] - b[1] || a[2] - b[2];
+}
+
+/** Only the answers that match count, so the list of one router's cases has the order of its summary. */
+function worstFirst(matches) {
+  const ranked = matches.map((match) => ({ ...match, rank: match.answers.map(({ rank }) => rank).sort(byRank)[0] }));
+  return ranked.sort((a, b) => byRank(a.rank, b.rank));
 }
 
 function drawFacts(facts) {
-  return element("dl", {}, ...facts.flatMap(({ title, text }) => [element("dt", {}, title), element("dd", {}, text)]));
+  return element("dl", {}, ...facts.flatMap(([title, text]) => [element("dt", {}, title), element("dd", {}, text)]));
+}
+
+/** Each call that follows another one's arguments begins a line. */
+function callByCall(text) {
+  return text.replaceAll("} + ", "}\n+ ");
 }
 
 function note(text) {

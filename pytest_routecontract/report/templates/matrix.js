@@ -1,5 +1,4 @@
 const MOST_PAIRS = 10;
-const PAIRS_OF_A_LABEL = 3;
 const ROOMY_LABELS = 12;
 const FEW_LABELS = 20;
 
@@ -7,6 +6,7 @@ const FEW_LABELS = 20;
 class Matrix {
   constructor(root, cases) {
     this.cases = cases;
+    this.first = this.worstRouter();
     this.fields = root.querySelector("form").elements;
     this.table = root.querySelector("table");
     this.pairs = root.querySelector("ol");
@@ -14,35 +14,39 @@ class Matrix {
     this.table.onkeydown = (event) => this.move(event);
   }
 
-  /** The cells that are not empty, the commonest mistakes first. One label's mistakes cannot take all the first places. */
+  /** The cells that are not empty, the commonest mistakes first. */
   count() {
     const cells = new Map();
     const rows = new Map();
     for (const { label: expected, filters, answers } of this.cases.rows) {
       const answer = answers.find(({ router }) => router === this.router);
       if (expected === null || !answer?.labels.length) continue;
-      if (!rows.has(expected)) rows.set(expected, { of: 0, names: new Set([expected]), ranked: 0 });
+      if (!rows.has(expected)) rows.set(expected, { of: 0, names: new Set([expected]) });
       const row = rows.get(expected);
       row.of += 1;
       // A suite's own word for (clarify), such as `oos`, finds that row too.
       for (const { name, value } of filters.map(split)) if (name === "intent") row.names.add(value);
-      for (const { text: answered, wrong } of answer.labels) {
+      for (const [answered, wrong] of answer.labels) {
         const key = `${expected}\n${answered}`;
         if (!cells.has(key)) cells.set(key, { expected, answered, row, size: 0, wrong: false });
         cells.get(key).size += 1;
         cells.get(key).wrong ||= wrong;
       }
     }
-    const ranked = [...cells.values()].sort((a, b) => b.wrong - a.wrong || b.size - a.size);
-    for (const cell of ranked) cell.later = cell.wrong && ++cell.row.ranked > PAIRS_OF_A_LABEL;
-    return ranked.sort((a, b) => b.wrong - a.wrong || a.later - b.later);
+    return [...cells.values()].sort((a, b) => b.wrong - a.wrong || b.size - a.size);
+  }
+
+  /** The router with the worst case, which is the one that got worse if any did. */
+  worstRouter() {
+    const answers = this.cases.rows.flatMap((row) => row.answers).filter(({ labels }) => labels.length > 0);
+    return answers.sort((a, b) => byRank(a.rank, b.rank))[0]?.router ?? this.cases.routers[0];
   }
 
   render(state) {
     const { matrix, label, size, count } = this.fields;
     const { routers } = this.cases;
     this.state = state;
-    this.router = routers.includes(state.get("matrix")) ? state.get("matrix") : routers[0];
+    this.router = routers.includes(state.get("matrix")) ? state.get("matrix") : this.first;
     const most = state.count("size", FEW_LABELS);
     const shown = JSON.stringify([this.router, most, state.get("label")]);
     if (shown === this.shown) return;
@@ -62,7 +66,7 @@ class Matrix {
     label.hidden = size.hidden = all <= FEW_LABELS && !label.value;
     count.value = labels.length < all ? `${labels.length} of ${counted(all, "label")}, the most confused` : "";
     this.drawTable(labels, cells);
-    const pairs = near.filter((cell) => cell.wrong).slice(0, MOST_PAIRS).sort((a, b) => b.size - a.size);
+    const pairs = near.filter((cell) => cell.wrong).slice(0, MOST_PAIRS);
     this.pairs.replaceChildren(...pairs.map((cell) => this.drawPair(cell)));
     this.pairs.parentElement.hidden = pairs.length === 0;
   }
@@ -70,12 +74,16 @@ class Matrix {
   drawTable(labels, cells) {
     const heads = labels.map((name) => element("th", { scope: "col", title: name }, element("span", {}, elided(name))));
     const columns = new Map(labels.map((name, index) => [name, index]));
+    const isLeftOut = (cell) => !columns.has(cell.answered);
+    const hasOther = cells.some((cell) => columns.has(cell.expected) && isLeftOut(cell));
+    if (hasOther) heads.push(element("th", { scope: "col", className: "muted" }, element("span", {}, "(other)")));
     const lines = [];
     for (const name of labels) {
       const own = cells.filter((cell) => cell.expected === name);
       if (own.length === 0) continue;
-      const slots = labels.map(() => document.createElement("td"));
+      const slots = heads.map(() => document.createElement("td"));
       for (const cell of own) slots[columns.get(cell.answered)]?.append(this.drawCell(cell));
+      if (own.some(isLeftOut)) slots.at(-1).append(this.drawCell(this.other(own, isLeftOut)));
       const head = element("div", {}, element("span", {}, elided(name)), element("small", {}, own[0].row.of));
       lines.push(element("tr", {}, element("th", { scope: "row", title: name }, head), ...slots));
     }
@@ -83,6 +91,15 @@ class Matrix {
     this.table.classList.toggle("roomy", labels.length <= ROOMY_LABELS);
     this.table.replaceChildren(top, element("tbody", {}, ...lines));
     this.table.querySelector("a")?.removeAttribute("tabindex");
+  }
+
+  /** One cell for all the answers of a row that have no column. */
+  other(own, isLeftOut) {
+    const [{ expected, row }] = own;
+    const except = own.filter((cell) => !isLeftOut(cell)).map((cell) => cell.answered);
+    const isOther = ({ router, labels }) => router === this.router && labels.some(([label]) => !except.includes(label));
+    const size = this.cases.rows.filter(({ label, answers }) => label === expected && answers.some(isOther)).length;
+    return { expected, except, row, size, wrong: own.some((cell) => isLeftOut(cell) && cell.wrong) };
   }
 
   drawCell(cell) {
@@ -98,10 +115,11 @@ class Matrix {
   }
 
   link(cell, className, text) {
-    const pair = `expected ${cell.expected}, answered ${cell.answered}`;
+    const pair = `expected ${cell.expected}, answered ${cell.answered ?? "another label"}`;
     const title = `${pair}: ${cell.size} of ${counted(cell.row.of, "case")}`;
     const router = this.cases.routers.length > 1 ? this.router : "";
-    const href = addressOf(new State(this.state.suite).with({ router, expected: cell.expected, answered: cell.answered }));
+    const { expected, answered = "", except = [] } = cell;
+    const href = addressOf(new State(this.state.suite).with({ router, expected, answered, except }));
     return element("a", { className, title, ariaLabel: title, href }, text);
   }
 

@@ -4,7 +4,7 @@
  */
 const MATRIX_SETTINGS = ["matrix", "label", "size"];
 /** These names say how to show the cases. Any other is a filter, which a row has or has not. */
-const SETTINGS = new Set(["router", "q", "case", "list", "highest", "open", "rows", ...MATRIX_SETTINGS]);
+const SETTINGS = new Set(["router", "q", "case", "list", "except", "open", "closed", "rows", ...MATRIX_SETTINGS]);
 const TITLES = [...document.querySelectorAll(".suite")].map((suite) => suite.dataset.title);
 
 /** What one suite shows. */
@@ -34,6 +34,17 @@ class State {
 
   get listsCases() {
     return this.pairs.some(([name]) => !MATRIX_SETTINGS.includes(name));
+  }
+
+  /** The row that `case` names is open until the reader closes it. */
+  isOpen(id) {
+    return id === this.get("case") ? !this.get("closed") : this.all("open").includes(id);
+  }
+
+  toggled(id) {
+    if (id === this.get("case")) return this.with({ closed: this.isOpen(id) ? id : "" });
+    const others = this.all("open").filter((one) => one !== id);
+    return this.with({ open: this.isOpen(id) ? others : [...others, id] });
   }
 
   /** The state with these names set anew. An empty value removes its name, and an array gives it several values. */
@@ -80,7 +91,7 @@ function go(states, { replace = false } = {}) {
   const changed = new Set(states.map((state) => state.suite));
   const kept = readAddress(location.hash).filter((state) => !changed.has(state.suite) && state.pairs.length > 0);
   const address = addressOf(...states, ...kept);
-  if (replace || address === location.hash) history.replaceState({ visited: true }, "", address);
+  if (replace || address === location.hash) history.replaceState({ ...history.state, visited: true }, "", address);
   else history.pushState({ visited: true }, "", address);
   render();
 }
