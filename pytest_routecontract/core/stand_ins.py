@@ -16,7 +16,8 @@ Kind = Literal["e-mail address", "card number", "phone number", "secret"]
 
 # Chinese and Japanese put no space before an address, so their letters are no part of one.
 _LETTER = r"A-Za-z\u00c0-\u052f"
-_EMAIL = re.compile(rf"(?<![{_LETTER}\d_.+%-])[{_LETTER}\d_.+%-]+@(?:[{_LETTER}\d-]+\.)+[{_LETTER}]{{2,}}")
+_IN_A_NAME = rf"[{_LETTER}\d_.+%-]"
+_EMAIL = re.compile(rf"(?<!{_IN_A_NAME})(?:[OoDd]')?{_IN_A_NAME}+@(?:[{_LETTER}\d-]+\.)+[{_LETTER}]{{2,}}")
 
 _GAP = r"[ \u00a0\u202f.\u2010-\u2013-]"
 _DIGIT = rf"(?:(?:{_GAP}|[()]){{0,3}}\d)"
@@ -32,9 +33,10 @@ _PHONE = (
     rf"\+\d{_DIGIT}{{10,14}}?",  # +44 20 7946 0958
     rf"\+\d{_DIGIT}{{9}}",  # +47 22 34 56 78
     rf"0[1-9]{_DIGIT}{{8,9}}?",  # 020 7946 0958
-    rf"(?:1{_GAP})?[2-9]\d\d(?:\){_GAP}?|{_GAP})\d{{3}}{_GAP}\d{{4}}",  # (415) 867-5309
+    rf"(?:1{_GAP})?[1-9]\d\d(?:\){_GAP}?|{_GAP})\d{{3}}{_GAP}\d{{4}}",  # (415) 867-5309
     rf"(?:[78]{_GAP}?\(?)?\d{{3}}\)?{_GAP}?\d{{3}}{_GAP}\d\d{_GAP}\d\d",  # 8 916 123-45-67
     r"(?:[178]\d|[2-9])\d{9}(?<!000)",  # 4158675309, but no round sum and no Unix time
+    r"[6-9]\d{4} \d{5}(?<!000)",  # 98765 43210
     r"[2-9]\d\d-\d{4}(?<!00)",  # 867-5309, but no range such as 500-1000
 )
 _NUMBER = re.compile(
@@ -54,7 +56,7 @@ _AMOUNT_FIELD = re.compile(r"(?:amount|price|total|balance|time|timestamp|date)$
 _SAID_SECRET = re.compile(
     rf"""(?P<name>{_PASSWORD}|{SECRET}|{_CODE})(?:
         ['"]?(?:\s*[:=]|\ is|\ to)\s*(?P<quote>['"])(?P<quoted>[^\n]{{1,200}}?)(?P=quote)
-        | =(?P<assigned>[^\s&'"]+)
+        | (?:=|:\ *(?=\w+(?:[,;\n]|$)))(?P<assigned>[^\s&'"]*[^\s&'",;])
         | (?:\s*[:=]|\ is:?|\ to|(?=\s\S{{12}})|(?<!token)(?<!secret)(?<!cookie)(?=\s))
           \s*(?![\d.,]*\d[-./:,]\d)(?P<word>[^\s'"]{{2,}}[^\s'".,;?)])
     )""",
@@ -68,15 +70,20 @@ _SHORT = 8
 
 def with_stand_ins(record: Any, keys: Collection[str] = ()) -> tuple[Any, list[Kind]]:
     """Plain JSON in which one value has one stand-in, and the kind of each. `keys` are known to be secret."""
-    found = {value: kind for field, text in _texts(record, "") for kind, value in _found(field, text, keys)}
+    texts = list(_texts(record, ""))
+    found = {value: kind for field, text in texts for kind, value in _found(field, text, keys)}
+    for field, text in texts:
+        if text.isdigit() and _AMOUNT_FIELD.search(field):  # it only looks like a phone number
+            found.pop(text[-_PHONE_DIGITS:], None)
     if not found:
         return record, []
-    stand_ins: dict[str, str] = {}
+    numbers = {kind: count(1) for kind in found.values()}
+    stand_ins = {}
     for value, kind in found.items():
-        offers = (_stand_in(kind, value, number) for number in count(1))
-        stand_ins[value] = next(one for one in offers if one not in found and one not in stand_ins.values())
+        offers = (_stand_in(kind, value, number) for number in numbers[kind])
+        stand_ins[value] = kind, next(one for one in offers if one not in found)
     # A short value, such as a PIN, may be a part of a longer one.
-    longest_first = {value: (found[value], stand_ins[value]) for value in sorted(found, key=len, reverse=True)}
+    longest_first = {value: stand_ins[value] for value in sorted(found, key=len, reverse=True)}
     return _replaced(record, longest_first), list(found.values())
 
 
@@ -97,7 +104,7 @@ def _texts(value: Any, field: str) -> Iterator[tuple[str, str]]:
     elif isinstance(value, str):
         inner = _json_in(value)
         yield from [(field, value)] if inner is None else _texts(inner, field)
-    elif type(value) in (int, float) and not _AMOUNT_FIELD.search(field):
+    elif type(value) in (int, float):
         yield field, str(value).removesuffix(".0")
 
 
@@ -212,7 +219,7 @@ def _replaced(value: Any, stand_ins: Mapping[str, tuple[Kind, str]], is_name: bo
 
 def _with_stand_in(text: str, kind: Kind, real: str, stand_in: str) -> str:
     def in_same_groups(number: re.Match[str]) -> str:
-        digits = iter(_digits(number[0]).replace(real, stand_in))
+        digits = iter(stand_in.join(_digits(number[0]).rsplit(real)))
         return re.sub(r"[0-9]", lambda _: next(digits), number[0])
 
     if kind == "e-mail address":

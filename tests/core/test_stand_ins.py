@@ -31,7 +31,8 @@ from pytest_routecontract.core.stand_ins import with_stand_ins
         ("use Bearer abc123def456", "use Bearer xxxxxxxxxxx1"),
         ("redis://:sesame@localhost", "redis://:xxxxx1@localhost"),
         ("my password is hunter2.", "my password is xxxxxx1."),
-        ("password: 'open sesame', pwd=secretive", "password: 'xxxxxxxxxx1', pwd=xxxxxxxx1"),
+        ("password: 'open sesame', pwd=secretive", "password: 'xxxxxxxxxx1', pwd=xxxxxxxx2"),
+        ("password: sunshine, for o'brien@corp.io", "password: xxxxxxx1, for user1@example.com"),
         ("пароль qwerty1", "пароль xxxxxx1"),
         ("my PIN is 2024, on 2024-05-01", "my PIN is 9991, on 2024-05-01"),
     ],
@@ -68,7 +69,7 @@ def test_a_value_has_one_stand_in_wherever_it_stands():
         }
 
     replaced, kinds = with_stand_ins(record("ann@corp.io", "8675309", 'sé"same', 4321))
-    assert replaced == record("user1@example.com", "5550101", "xxxxxx1", 9991)
+    assert replaced == record("user1@example.com", "5550101", "xxxxxx2", 9991)
     assert sorted(kinds) == ["e-mail address", "phone number", "secret", "secret"]
 
 
@@ -81,6 +82,7 @@ def test_a_value_has_one_stand_in_wherever_it_stands():
         ({"phone": "12 34 56 78"}, {"phone": "15 55 01 01"}),
         ({"card": "1234567890123456"}, {"card": "1000000000000016"}),
         ({"intent": "login", "login": {"password": "login"}}, {"intent": "login", "login": {"password": "xxxx1"}}),
+        ({"text": "wire 2500000001", "amount": 2500000001}, None),
         ({"token": "ETH", "pin": 13, "secret": True, "max_tokens": 500, "password": {"type": "string"}}, None),
     ],
 )
