@@ -1,25 +1,24 @@
 """Choose a score or margin threshold on one stored run, and judge it on another."""
 
 import argparse
-import json
 import math
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from pathlib import Path
 from typing import Any, cast
 
 from ..core.checks import CLARIFY
 from ..core.english import counted, few
 from ..core.errors import InputError, suggest
-from ..core.folding import comparable
 from ..core.metrics import percentile
+from ..ratchet.digests import digest
 from ..ratchet.side import Side
-from ..ratchet.statistics import Bin, expected_calibration_error, reliability
+from ..ratchet.statistics import expected_calibration_error, reliability
 from ..report.formatting import duration, fraction, percent, share
 from ..routing.suite import RoutingSuite
 from ..tuning.calibration import (
     METRICS,
+    RATES,
     Handover,
-    Limit,
     Point,
     Scored,
     at,
@@ -44,10 +43,10 @@ _COLUMNS = {
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
     add = parser.add_argument
-    add("choose_on", type=Path, help="the observations to choose the threshold on, or their folder")
-    add("judge_on", type=Path, nargs="?", help="a run on other cases, to judge the chosen threshold on")
+    add("choose_on", type=Path, help="the run to choose the threshold on")
+    add("judge_on", type=Path, nargs="?", help="a run on other cases, to judge it on")
     add_suite_option(parser)
-    add("--router", metavar="NAME", help="the router to calibrate, if a run has several")
+    add("--router", metavar="NAME", help="which router, if a run has several")
     limit: dict[str, Any] = {"metavar": "METRIC=VALUE", "type": _bound, "action": "append", "default": []}
     add("--max", help="a limit that the threshold must keep, such as missed_clarify=1", **limit)
     add("--min", help="the same from below, such as clarify_recall=0.9", **limit)
@@ -79,14 +78,10 @@ class _Run:
         self.fallback = self._fallback(args.fallback) if args.fallback else None
 
     def _router(self, name: str | None, fallback: str | None) -> Side:
-        if name:
-            wanted = [one for one in self._all if one.router == name]
-        else:
-            wanted = [one for one in self._all if one.router != fallback]
+        wanted = [one for one in self._all if (one.router == name if name else one.router != fallback)]
         if len(wanted) != 1:
             held = ", ".join(f"{one.router} on {one.suite.name}" for one in self._all) or "no router"
-            remedy = "Give a run of one routing suite, and name its --router."
-            raise InputError(self.path, f"this run has {held}. {remedy}")
+            raise InputError(self.path, f"this run has {held}. Give a run of one routing suite, and name its --router.")
         return wanted[0]
 
     def _fallback(self, name: str) -> Side:
@@ -96,17 +91,9 @@ class _Run:
                 return other
         raise InputError(self.path, f"{name!r} did not answer these cases here. Record both routers in one run.")
 
-    def shared_with(self, other: "_Run", fold: Callable[[str], str]) -> list[str]:
-        """The ids of our cases whose input, with its text folded, the other run has too."""
-        theirs = set(other._inputs(fold).values())
-        return [case_id for case_id, inputs in self._inputs(fold).items() if inputs in theirs]
-
-    def _inputs(self, fold: Callable[[str], str]) -> dict[str, str]:
-        by_id = {}
-        for case_id in self.scored.written:
-            case = self.suite.cases[case_id]
-            by_id[case.id] = json.dumps(case.inputs() | {"text": fold(case.text)}, sort_keys=True)
-        return by_id
+    def inputs(self) -> dict[str, str]:
+        """A digest of each, by the id of its case."""
+        return {case_id: digest(self.suite.cases[case_id].inputs()) for case_id in self.scored.written}
 
     def __str__(self) -> str:
         size = counted(len(self.scored.written), "case")
@@ -123,33 +110,31 @@ def run(args: argparse.Namespace) -> int:
         _check_overlap(first, second)
 
     by_score, by_margin = list(sweep(first.answers, "score")), list(sweep(first.answers, "margin"))
-    limits = _limits(args, by_score[0])
-    chosen = best([*by_score, *by_margin], limits)
+    _check_limits(args, by_score[0])
+    chosen = best([*by_score, *by_margin], args.min, args.max)
 
     lines = [f"{first.scored.router} on {first}"]
     for points in filter(None, [by_score, by_margin]):
-        lines += ["", *_sweep_table(points, best(points, limits))]
+        lines += ["", *_sweep_table(points, best(points, args.min, args.max))]
     lines += [*_reliability(first, second or first), "", *_choice(chosen, first, second)]
     say(*lines)
     return 0 if chosen else 1
 
 
 def _check_overlap(first: _Run, second: _Run) -> None:
-    shared = second.shared_with(first, str)
+    chosen_on = set(first.inputs().values())
+    shared = [case_id for case_id, inputs in second.inputs().items() if inputs in chosen_on]
     if shared:
         problem = f"the runs overlap in {counted(len(shared), 'case')} ({few(shared)})"
         raise InputError(second.path, f"{problem}. Judge the threshold on cases that it was not chosen on.")
 
 
-def _limits(args: argparse.Namespace, any_point: Point) -> list[Limit]:
+def _check_limits(args: argparse.Namespace, any_point: Point) -> None:
     for name, bound in (*args.max, *args.min):
         if name not in any_point.metrics:
             raise InputError(args.choose_on, f"no case here counts for {name}. Add such cases, or drop the limit.")
-        if name in any_point.rates and bound > 1:
+        if name in RATES and bound > 1:
             raise InputError(args.choose_on, f"{name} runs from 0 to 1. Write 80% as 0.8")
-    limits = [Limit(name, high=bound) for name, bound in args.max]
-    limits += [Limit(name, low=bound) for name, bound in args.min]
-    return limits
 
 
 # What is printed
@@ -166,7 +151,7 @@ def _sweep_table(points: Sequence[Point], best_point: Point | None) -> Iterator[
         row = [str(point.threshold) if index else "none"]
         for name in columns:
             measure = point.metrics[name]
-            row.append(f"{measure.value:.1%}" if name in point.rates else fraction(measure))
+            row.append(f"{measure.value:.1%}" if name in RATES else fraction(measure))
         row.append("best" if point is best_point else "")
         table.append(row)
     return aligned(table)
@@ -179,7 +164,12 @@ def _reliability(fitted: _Run, judged: _Run) -> Iterator[str]:
     bins = reliability([(answer.signals["score"], _is_right(answer)) for answer in answers])
     yield ""
     yield f"reliability of the top score, in scope, on {judged}"
-    yield from _reliability_table(bins)
+    table = [["confidence", "answers", "claimed", "right"]]
+    for one in bins:
+        table.append(
+            [f"{one.low:.1f}–{one.high:.1f}", str(one.answers), percent(one.confidence), percent(one.accuracy)]
+        )
+    yield from aligned(table)
     yield f"expected calibration error {expected_calibration_error(bins):.3f}"
 
     fit_on = [answer for answer in _in_scope(fitted) if answer.expected in answer.scores]
@@ -199,14 +189,6 @@ def _is_right(answer: Scored) -> bool:
     return "intent" not in answer.if_answered.failed and not answer.if_answered.tolerated
 
 
-def _reliability_table(bins: Sequence[Bin]) -> Iterator[str]:
-    table = [["confidence", "answers", "claimed", "right"]]
-    for one in bins:
-        span = f"{one.low:.1f}–{one.high:.1f}"
-        table.append([span, str(one.answers), percent(one.confidence), percent(one.accuracy)])
-    return aligned(table)
-
-
 def _choice(chosen: Point | None, first: _Run, second: _Run | None) -> Iterator[str]:
     if chosen is None:
         yield "No threshold keeps within the limits."
@@ -217,9 +199,6 @@ def _choice(chosen: Point | None, first: _Run, second: _Run | None) -> Iterator[
     if second:
         yield f"judged on {second}"
         yield from _figures(at(second.answers, chosen.signal, chosen.threshold))
-        alike = second.shared_with(first, comparable)
-        if alike:
-            yield f"  in both runs, but for case or punctuation: {few(alike)}"
     else:
         yield "These figures flatter the threshold. Give a second run, on other cases, to judge it."
 
@@ -233,7 +212,7 @@ def _choice(chosen: Point | None, first: _Run, second: _Run | None) -> Iterator[
 def _figures(point: Point) -> Iterator[str]:
     table = []
     for name, measure in point.metrics.items():
-        table.append([f"  {name}", share(measure, digits=1) if name in point.rates else fraction(measure)])
+        table.append([f"  {name}", share(measure, digits=1) if name in RATES else fraction(measure)])
     return aligned(table)
 
 

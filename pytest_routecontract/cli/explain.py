@@ -49,7 +49,8 @@ def run(args: argparse.Namespace) -> int:
     if args.case is not None:
         answers = _answers_to(args.case, runs, args.path)
         if args.json:
-            print(json.dumps(_case_document(args.case, answers, _explanations(runs, 0)), indent=2))
+            document = _document(_explanations(runs, 0), args.case)
+            print(json.dumps(document | {"answers": [answer._asdict() for answer in answers]}, indent=2))
         else:
             say_blocks(map(_case_lines, answers))
         return 0
@@ -108,11 +109,8 @@ def _answers_to(case_id: str, runs: Sequence[ObservedSuite], path: Path) -> list
                 result = Policy(run.suite, name).start.judge(case_id, router.observations[case_id])
                 # No baseline is read here.
                 lines = [(title, text) for title, text in facts(run.suite, result) if title != "recorded"]
-                answers.append(
-                    _CaseAnswer(
-                        run.suite.name, name, case_id, not telling_sample(run.suite, result).verdict.failed, lines
-                    )
-                )
+                passed = not telling_sample(run.suite, result).verdict.failed
+                answers.append(_CaseAnswer(run.suite.name, name, case_id, passed, lines))
     if not answers:
         raise InputError(path, f"this run has no answer to a case {case_id!r}. {suggest(case_id, known)}")
     return answers
@@ -198,11 +196,11 @@ def _confusion_lines(confusion: Confusion) -> Iterator[str]:
 # As JSON
 
 
-def _document(explanations: Sequence[Explanation]) -> dict[str, Any]:
+def _document(explanations: Sequence[Explanation], case_id: str | None = None) -> dict[str, Any]:
     evidence, confusions, few_seeds = [], [], []
     for explanation in explanations:
         suite = explanation.suite
-        evidence += [_evidence(suite, suspect) for suspect in explanation.suspects]
+        evidence += [_evidence(suite, suspect) for suspect in explanation.suspects if case_id in (None, suspect.case)]
         confusions += [_confusion(suite, confusion) for confusion in explanation.confusions]
         few_seeds += [{"suite": suite.name, **label._asdict()} for label in explanation.thin_labels]
     evidence.sort(key=lambda entry: -entry["suspicion"])
@@ -212,16 +210,6 @@ def _document(explanations: Sequence[Explanation]) -> dict[str, Any]:
         "evidence": evidence,
         "confusions": confusions,
         "few_seeds": few_seeds,
-    }
-
-
-def _case_document(case_id: str, answers: Sequence[_CaseAnswer], explanations: Sequence[Explanation]) -> dict[str, Any]:
-    evidence = [entry for entry in _document(explanations)["evidence"] if entry["case"] == case_id]
-    return {
-        "version": _VERSION,
-        "suspects": [entry["case"] for entry in evidence],
-        "evidence": evidence,
-        "answers": [answer._asdict() for answer in answers],
     }
 
 

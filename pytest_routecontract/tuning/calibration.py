@@ -3,7 +3,7 @@
 import heapq
 import math
 from collections import Counter, defaultdict
-from collections.abc import Collection, Iterable, Iterator, Mapping, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from dataclasses import replace
 from itertools import pairwise
 from typing import Literal, NamedTuple, cast
@@ -14,21 +14,15 @@ from numpy.typing import NDArray
 from ..core.answers import Decision, Reply
 from ..core.checks import CLARIFY, Verdict
 from ..core.judging import observe
-from ..core.metrics import Measure, Metric, Results, Unit
+from ..core.metrics import Measure, Metric, Results
 from ..core.observations import Observation, Sample
 from ..routing.suite import RoutingSuite
 
 Signal = Literal["score", "margin"]
+_Limits = Sequence[tuple[str, float]]
 
-METRICS = (
-    "intent_accuracy",
-    "full_accuracy",
-    "in_scope_accuracy",
-    "clarify_recall",
-    "missed_clarify",
-    "false_clarify",
-    "destructive",
-)
+RATES = ("intent_accuracy", "full_accuracy", "in_scope_accuracy", "clarify_recall")
+METRICS = (*RATES, "missed_clarify", "false_clarify", "destructive")
 
 
 class Scored(NamedTuple):
@@ -53,21 +47,15 @@ class Point(NamedTuple):
     signal: Signal
     threshold: float
     metrics: Mapping[str, Measure]
-    rates: Collection[str]
-    """The metrics that are shares of the cases. The others are counts."""
-
-
-def calibrated_metrics(suite: RoutingSuite) -> dict[str, Metric]:
-    accuracy = suite.metrics["intent_accuracy"]
-    in_scope = replace(accuracy, name="in_scope_accuracy", applies=lambda case: suite.expected(case) != CLARIFY)
-    return {name: suite.metrics.get(name, in_scope) for name in METRICS}
 
 
 def scored_answers(suite: RoutingSuite, results: Results) -> list[Scored]:
     # A threshold would change an episode's later steps, so only its first is judged, as a suite of single steps is.
     if suite.in_steps:
         suite = replace(suite, in_steps=False, declared_labels=None)
-    metrics = calibrated_metrics(suite).values()
+    accuracy = suite.metrics["intent_accuracy"]
+    in_scope = replace(accuracy, name="in_scope_accuracy", applies=lambda case: suite.expected(case) != CLARIFY)
+    metrics = [suite.metrics.get(name, in_scope) for name in METRICS]
     answers = []
     for samples in results.observations:
         answers += [_scored(suite, sample, 1 / len(samples), metrics) for sample in samples]
@@ -105,18 +93,17 @@ def _hits(answer: Scored, verdict: Verdict) -> Counter[str]:
     return Counter({metric.name: answer.weight for metric in answer.metrics if metric.holds and metric.holds(verdict)})
 
 
-def _denominators(answers: Sequence[Scored]) -> Counter[Metric]:
+def _denominators(answers: Sequence[Scored]) -> Counter[str]:
     cases = {answer.sample.case: answer.metrics for answer in answers}
-    return Counter(metric for metrics in cases.values() for metric in metrics)
+    return Counter(metric.name for metrics in cases.values() for metric in metrics)
 
 
-def _point(signal: Signal, threshold: float, hits: Mapping[str, float], denominators: Mapping[Metric, int]) -> Point:
-    rates = {metric.name for metric in denominators if metric.unit is Unit.RATE}
+def _point(signal: Signal, threshold: float, hits: Mapping[str, float], denominators: Mapping[str, int]) -> Point:
     measures = {}
-    for metric in sorted(denominators, key=lambda metric: METRICS.index(metric.name)):
-        count, of = abs(round(hits[metric.name], 6)), denominators[metric]
-        measures[metric.name] = Measure(count / of if metric.name in rates else count, count, of)
-    return Point(signal, threshold, measures, rates)
+    for name in filter(denominators.get, METRICS):
+        count, of = abs(round(hits[name], 6)), denominators[name]
+        measures[name] = Measure(count / of if name in RATES else count, count, of)
+    return Point(signal, threshold, measures)
 
 
 def at(answers: Sequence[Scored], signal: Signal, threshold: float) -> Point:
@@ -156,28 +143,22 @@ def _between(low: float, high: float) -> float:
     return high
 
 
-class Limit(NamedTuple):
-    metric: str
-    low: float = -math.inf
-    high: float = math.inf
-
-    def allows(self, point: Point) -> bool:
-        return self.low - 1e-9 <= point.metrics[self.metric].value <= self.high + 1e-9
-
-
-def best(points: Sequence[Point], limits: Sequence[Limit]) -> Point | None:
+def best(points: Sequence[Point], least: _Limits, most: _Limits) -> Point | None:
     """The most accurate within the limits. Of equals, the first: the one that refuses least.
 
     With no limit, answering and refusing weigh the same. A suite has few cases to refuse, so accuracy alone would
     hardly refuse at all.
     """
-    goals = ("intent_accuracy",) if limits else ("in_scope_accuracy", "clarify_recall")
-    allowed = [point for point in points if all(limit.allows(point) for limit in limits)]
+    goals = ("intent_accuracy",) if least or most else ("in_scope_accuracy", "clarify_recall")
+    for name, bound in least:
+        points = [point for point in points if point.metrics[name].value >= bound - 1e-9]
+    for name, bound in most:
+        points = [point for point in points if point.metrics[name].value <= bound + 1e-9]
 
     def merit(point: Point) -> float:
         return round(sum(point.metrics[goal].value for goal in goals if goal in point.metrics), 9)
 
-    return max(allowed, key=merit, default=None)
+    return max(points, key=merit, default=None)
 
 
 class Handover(NamedTuple):

@@ -5,7 +5,7 @@ import re
 import zlib
 from array import array
 from collections import Counter, defaultdict
-from collections.abc import Iterable, Iterator, Sequence
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from typing import Any, NamedTuple, Protocol, TypeVar
 
 import numpy as np
@@ -306,7 +306,7 @@ class _Picker:
             for label in set(line.labels):
                 self._rows_by_label[label].append(row)
         self._cases = count_cases(suite)
-        self._mutating = mutating_labels(suite)
+        self._mutating = {label: f"{label} is mutating" for label in mutating_labels(suite)}
         self._unknown = {label for label in self._rows_by_label if not suite.allows(label)} - {NO_CALL, CLARIFY}
         self._untested = self._rows_by_label.keys() - self._unknown - passing_labels(suite)
 
@@ -334,7 +334,7 @@ class _Picker:
         while True:
             yield self._of_any()
             yield self._of_few_cases() or self._of_any()
-            yield self._of_mutating() or self._of_any()
+            yield self._of_labels(self._mutating) or self._of_any()
             yield self._of_any()
             yield self._of_any()
 
@@ -359,25 +359,18 @@ class _Picker:
             if self._cases[label] < ENOUGH_CASES:
                 labels_by_count[self._cases[label] + self._picks_by_label[label]].append(label)
         for _, labels in sorted(labels_by_count.items()):
-            allowed = self._new_lines_of(labels)
-            if allowed.any():
-                row = self._best(allowed)
-                label = next(label for label in self._log[row].labels if label in labels)
-                return self._take(row, f"{label} has {counted(self._cases[label], 'case')}")
+            pick = self._of_labels({label: f"{label} has {counted(self._cases[label], 'case')}" for label in labels})
+            if pick:
+                return pick
         return None
 
-    def _of_mutating(self) -> _Pick | None:
-        allowed = self._new_lines_of(self._mutating)
-        if not allowed.any():
-            return None
-        row = self._best(allowed)
-        label = next(label for label in self._log[row].labels if label in self._mutating)
-        return self._take(row, f"{label} is mutating")
+    def _of_labels(self, reasons: Mapping[str, str]) -> _Pick | None:
+        """`reasons` has one for each label that is wanted."""
+        allowed = self._new_lines_of(reasons)
+        return self._take(allowed, reasons) if allowed.any() else None
 
     def _of_any(self) -> _Pick:
-        if self._is_new.any():
-            return self._take(self._best(self._is_new))
-        return self._take(self._best(self._is_left))
+        return self._take(self._is_new if self._is_new.any() else self._is_left, {})
 
     def _new_lines_of(self, labels: Iterable[str]) -> NDArray[np.bool_]:
         has_label = np.zeros(len(self._log), dtype=bool)
@@ -386,19 +379,17 @@ class _Picker:
         has_label &= self._is_new
         return has_label
 
-    def _best(self, allowed: NDArray[np.bool_]) -> int:
+    def _take(self, allowed: NDArray[np.bool_], reasons: Mapping[str, str]) -> _Pick:
         """A line moves back with each pick of its label, which spreads the picks over the labels."""
         rows = np.flatnonzero(allowed)
-        ranks = self._rank[rows] * (1 + self._picks_like_row[rows])
-        return int(rows[ranks.argmin()])
-
-    def _take(self, row: int, *reasons: str) -> _Pick:
+        row = int(rows[(self._rank[rows] * (1 + self._picks_like_row[rows])).argmin()])
         self._is_left[row] = False
         self._is_new &= self._vectors.similarity_to([row])[: len(self._log)] < _NEAR_DUPLICATE
         for label in set(self._log[row].labels):
             self._picks_by_label[label] += 1
             self._picks_like_row[self._rows_by_label[label]] += 1
-        return _Pick(row, "; ".join([*reasons, *self._doubts(row)]))
+        wanted = [reasons[label] for label in self._log[row].labels if label in reasons]
+        return _Pick(row, "; ".join([*wanted[:1], *self._doubts(row)]))
 
     def _doubts(self, row: int) -> Iterator[str]:
         labels = self._log[row].labels

@@ -127,23 +127,13 @@ class _Router:
 
     def weights(self, disputes: Sequence[_Dispute]) -> list[float]:
         """Above 0 for the rival. Scores come in any unit, so they are scaled to a mean size of 1."""
-        scored = {}
-        for dispute in disputes:
-            scores = self._scores(dispute)
-            if scores:
-                scored[dispute] = scores
+        scored = {dispute: scores for dispute in disputes if (scores := self._scores(dispute))}
         # Between 0.9 and 0.001 lies much more than between 0.9 and 0.1.
         lead = Scores.log_ratio if all(map(Scores.are_probabilities, scored.values())) else Scores.margin
         leads = {dispute: lead(scores, dispute.rival, dispute.expected) for dispute, scores in scored.items()}
         usual = fmean(map(abs, leads.values())) if any(leads.values()) else 1
 
-        weights = []
-        for dispute in disputes:
-            if dispute in leads:
-                weights.append(leads[dispute] / usual)
-            else:
-                weights.append(self._weight_of_answer(dispute))
-        return weights
+        return [leads[one] / usual if one in leads else self._weight_of_answer(one) for one in disputes]
 
     def _scores(self, dispute: _Dispute) -> Scores | None:
         """If they can tell the two labels apart. A router that asks below a threshold has no score for asking."""
@@ -164,18 +154,11 @@ class _Router:
             return 0
         side = 1 if answer.missed else -1
         confidence = answer.decision.confidence
-        if confidence is None or answer.label == CLARIFY or self._usual_confidence <= 0:
-            return side
-        return side * max(confidence, 0) / self._usual_confidence
+        return side if confidence is None or answer.label == CLARIFY else side * max(confidence, 0)
 
     @cached_property
     def _single_labels(self) -> set[str]:
         return set(map(self.suite.canonical, self.suite.labels)) - {CLARIFY}
-
-    @cached_property
-    def _usual_confidence(self) -> float:
-        confidences = [answer.decision.confidence for answer in self.answers.values()]
-        return median(confidence for confidence in confidences if confidence is not None)
 
 
 # Labels that may be wrong
