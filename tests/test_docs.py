@@ -125,17 +125,16 @@ def table(arguments):
 
 def generated():
     """What each verb shares with another place is named there, and not repeated."""
-    source_flags = {"--column", *(f"--{key.replace('_', '-')}" for key in Source.model_fields)}
-    shared = source_flags | {name_of(flag) for flag in pytest_flags()}
+    in_the_introduction = {"--suite", "--column", *(f"--{key.replace('_', '-')}" for key in Source.model_fields)}
+    shared = in_the_introduction | {name_of(flag) for flag in pytest_flags()}
     tables = {"pytest": table(pytest_flags())}
     for verb in cli._COMMANDS:
         arguments = arguments_of(verb)
         purpose = import_module(f"pytest_routecontract.cli.{verb}").__doc__.partition("\n")[0]
         tables[verb] = f"{purpose}\n\n{table([one for one in arguments if name_of(one) not in shared])}"
-        others = [f"`{name_of(one)}`" for one in arguments if name_of(one) in shared]
+        others = [f"`{name_of(one)}`" for one in arguments if name_of(one) in shared - in_the_introduction]
         if others:
-            place = "[pytest does](#pytest)" if verb == "score" else "[keys of a source](sources.md#keys)"
-            tables[verb] += f"\n\nIt also takes {', '.join(others)}, as {place}."
+            tables[verb] += f"\n\nIt also takes {', '.join(others)}, as [pytest does](#pytest)."
     return tables
 
 

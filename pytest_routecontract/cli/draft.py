@@ -1,4 +1,4 @@
-"""Draft cases for a person to review: from a log, or written by a chat model."""
+"""Draft cases for a person to review."""
 
 import argparse
 import os
@@ -50,7 +50,7 @@ _MODELS_ERR = ("A model wrote these. Check that a user would say each text, and 
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("suite", type=Path, metavar="SUITE", help="a routing suite. It needs no cases yet")
+    parser.add_argument("suite", type=Path, metavar="SUITE", help="a routing suite")
     origin = parser.add_mutually_exclusive_group(required=True)
     origin.add_argument(
         "--from",
@@ -59,7 +59,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
         action="extend",
         type=Path,
         metavar="LOG",
-        help="pick the lines of this log that are most worth a label",
+        help="pick lines from this log",
     )
     origin.add_argument("--server", metavar="URL", help="have a chat model write cases for the tools that have few")
     parser.add_argument("--out", required=True, type=Path, metavar="FILE", help="a new .csv, .xlsx, .yaml or .jsonl")
