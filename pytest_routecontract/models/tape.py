@@ -270,12 +270,14 @@ class Tape(Listener):
         if rules.mode != "only" or not rules.is_replayed:
             return None
         path = Place(recording_path(rules.suite.path, rules.router))
-        sentences = [f"a request is not in {path}, and --route-replay=only sends none."]
+        # The summary cuts a long error, so the command stands early.
+        sentences = [f"a request is not in {path}. Record it with `{rules.update_command}`."]
         if self.changes:
             sentences.append(f"What changed: {listing(self.changes, 4)}.")
+        sentences.append("No request is sent under --route-replay=only, the default in CI.")
         if {"the system prompt", "the messages"}.intersection(self.changes):
             sentences.append("If a clock or a random id is the cause, leave it out with `ignore` under `replay`.")
-        return self._refuse(" ".join([*sentences, f"Record it: {rules.update_command}"]))
+        return self._refuse(" ".join(sentences))
 
     def _note_changes(self, key: Key) -> None:
         """How the sample's first new request differs from the nearest one that is recorded for its case."""

@@ -81,7 +81,7 @@ def _with_next_entries(run: ScoredRun, before: Baseline) -> Baseline:
             verdicts[case.id] = case.now
             if _is_perfect(case.now):
                 reasons.pop(case.id, None)
-            elif policy.options.accept and case.status not in (Status.KNOWN_MISS, Status.PASSED):
+            elif policy.options.accept and case.status not in (Status.KNOWN_MISS, Status.PASSED, Status.FLAKY):
                 reasons[case.id] = policy.options.accept
 
     fingerprints = {case_id: fingerprint_of(cases[case_id]) for case_id in verdicts if case_id in cases}

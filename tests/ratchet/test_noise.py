@@ -42,6 +42,13 @@ def test_a_case_that_was_flaky_is_a_known_miss_until_it_breaks_for_good(noisy):
     assert (noisy.run().ret, noisy.result()["regressed"]) == (1, ["sleep"])
 
 
+def test_a_reason_is_stored_on_the_worse_case_and_not_on_one_that_is_only_flaky(noisy):
+    noisy.answer(lamp=["chat"] + ["act"] * 20, sleep="chat")
+    assert noisy.run("--route-accept=cheaper").ret == 0
+    lines = noisy.lines()
+    assert (len(lines["lamp"]["answers"]), [case for case in lines if "reason" in lines[case]]) == (2, ["sleep"])
+
+
 def test_a_new_failure_that_is_not_confirmed_is_flaky_and_its_extra_samples_are_not_scored(noisy):
     noisy.answer(lamp=["chat"] * 2 + ["act"] * 20)
     result = noisy.run()
