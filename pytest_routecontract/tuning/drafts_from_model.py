@@ -4,11 +4,13 @@ import re
 from collections import Counter
 from collections.abc import Callable, Iterator, Mapping
 from pathlib import Path
-from typing import Any
+from typing import Any, Literal
+
+import yaml
 
 from ..core.answers import Call
 from ..core.cases import Seed
-from ..core.english import as_json, counted
+from ..core.english import as_json
 from ..core.errors import Place
 from ..core.folding import normalized
 from ..core.spec import Heldout
@@ -26,28 +28,14 @@ TAG = "model_written"
 Complete = Callable[[dict[str, Any]], ModelReply]
 """Sends a request for a chat completion, to which it adds the model's name."""
 
+_Task = Literal["requests", "near_misses"]
+
 _NEAR_MISSES = 2
 _COPIED_WORDS = 5
 _LIKE_CODE = re.compile(r"[_.]|[a-z][A-Z]")
 """A user may well say "weather", but not "get_weather"."""
 
-_PROMPT = """\
-You write test messages for an assistant that has this tool:
-
-{tool}
-
-{task}
-Write as a real user would, in the language of the tool's description, and make the messages differ from each other.
-Do not name the tool, and do not copy words from its description.
-Reply in JSON, as in {form}"""
-_REQUESTS = (
-    "Write {messages} in which a user asks for what the tool does. "
-    "With each, give the arguments of the right call. Use only values that the message states."
-)
-_NEAR_MISS = (
-    "Write {messages} on the same topic for which the assistant must NOT call the tool: "
-    "the user only mentions the topic, or wants something that the tool cannot do."
-)
+_PROMPT = yaml.safe_load(Path(__file__).with_name("drafts_prompt.yaml").read_bytes())
 
 
 def tools_with_few_cases(suite: RoutingSuite) -> list[tuple[Tool, int]]:
@@ -70,7 +58,7 @@ class Writer:
         self._left_out = left_out
 
     def drafts_for(self, tool: Tool, count: int) -> Iterator[Draft]:
-        for text, arguments in self._messages(tool, _REQUESTS, count, with_arguments=True):
+        for text, arguments in self._messages(tool, "requests", count):
             if not isinstance(arguments, dict) or any(self._suite.toolbox.violations(Call(tool.name, arguments), ())):
                 self._left_out["with arguments that break the schema"] += 1
                 continue
@@ -80,11 +68,11 @@ class Writer:
             yield _draft(text, answer, f"a model wrote it as a request for {tool.name}")
 
         # Another tool may well be right for a near miss, so it only forbids this one.
-        for text, _ in self._messages(tool, _NEAR_MISS, _NEAR_MISSES, with_arguments=False):
+        for text, _ in self._messages(tool, "near_misses", _NEAR_MISSES):
             yield _draft(text, {"forbidden": [tool.name]}, f"a model wrote it as a near miss of {tool.name}")
 
-    def _messages(self, tool: Tool, task: str, count: int, *, with_arguments: bool) -> Iterator[tuple[str, Any]]:
-        reply = self._complete(_request(tool, task, count, with_arguments))
+    def _messages(self, tool: Tool, task: _Task, count: int) -> Iterator[tuple[str, Any]]:
+        reply = self._complete(_request(tool, task, count))
         # Under a grammar, a thinking model never gets to close its thoughts, so its answer is filed as one.
         messages = (json_answer(reply.text or reply.thinking or "") or {}).get("messages")
         if not isinstance(messages, list) or not messages:
@@ -104,23 +92,27 @@ def _draft(text: str, answer: Draft, reason: str) -> Draft:
     return {"text": text, **answer, "tags": [TAG], "unreviewed": reason}
 
 
-def _request(tool: Tool, task: str, count: int, with_arguments: bool) -> dict[str, Any]:
+def _request(tool: Tool, task: _Task, count: int) -> dict[str, Any]:
     arguments = dict(tool.schema or {"type": "object", "properties": {}})
     described = {"name": tool.name, "description": tool.description, "parameters": arguments.copy()}
     # A `$ref` starts from the top of the whole schema.
     definitions = {key: arguments.pop(key) for key in ("$defs", "definitions") if key in arguments}
 
     properties: dict[str, Any] = {"text": {"type": "string"}}
-    form = '{"messages": [{"text": "..."}]}'
-    if with_arguments:
+    if task == "requests":
         properties["arguments"] = arguments
-        form = '{"messages": [{"text": "...", "arguments": {...}}]}'
     messages = {"type": "array", "items": _object(properties), "minItems": count, "maxItems": count}
     schema = _object({"messages": messages}) | definitions
 
-    prompt = _PROMPT.format(tool=as_json(described), task=task.format(messages=counted(count, "message")), form=form)
+    def asking(tool: object, count: int) -> dict[str, str]:
+        return {"role": "user", "content": f"Tool: {as_json(tool)}\n{_PROMPT[task].format(count=count)}"}
+
+    turns = [{"role": "system", "content": _PROMPT["system"]}]
+    for example in _PROMPT["examples"]:
+        turns.append(asking(example["tool"], len(example[task])))
+        turns.append({"role": "assistant", "content": as_json({"messages": example[task]})})
     return {
-        "messages": [{"role": "user", "content": prompt}],
+        "messages": [*turns, asking(described, count)],
         "response_format": {"type": "json_schema", "json_schema": {"name": "drafts", "schema": schema}},
         "max_tokens": 2048,
     }

@@ -65,7 +65,10 @@ def test_the_model_is_sent_the_tools_with_few_cases_and_no_case(draft, server):
     draft(tools=[LAMP, TIMER], cases=cases)
     requests, near_misses = (seen["body"] for seen in server.seen)
     assert requests["model"] == "m"
-    assert TIMER["description"] in near_misses["messages"][0]["content"]
+    assert TIMER["description"] in near_misses["messages"][-1]["content"]
+    for request in (requests, near_misses):
+        examples = [json.loads(turn["content"]) for turn in request["messages"] if turn["role"] == "assistant"]
+        assert [list(example) for example in examples] == [["messages"]] * 2
     assert "private" not in json.dumps([requests, near_misses])
     validator = jsonschema.Draft202012Validator(requests["response_format"]["json_schema"]["schema"])
     assert validator.is_valid({"messages": [EGGS]})
