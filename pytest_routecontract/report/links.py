@@ -13,19 +13,12 @@ from .document import Document
 from .formatting import clip, printable
 
 
-class Elsewhere(TypedDict):
-    suite: str
-    cases: int
-
-
 class CaseLink(TypedDict):
     """The cases that one number counts in one suite. The script lists them, and works out none of its own."""
 
     title: str
     cases: Mapping[str, Sequence[str]]
     """Their ids, by router."""
-    elsewhere: Sequence[Elsewhere]
-    """The other suites in which the number counts cases."""
 
 
 class Links:
@@ -59,10 +52,8 @@ class Links:
 
         # Named by its content, so that an address from another run cannot show other cases as its own.
         name = hashlib.sha256(json.dumps([title, found]).encode()).hexdigest()[:10]
-        sizes = {suite: len(set().union(*ids.values())) for suite, ids in found.items()}
         for suite, ids in found.items():
-            elsewhere = [Elsewhere(suite=printable(other), cases=sizes[other]) for other in found if other != suite]
-            self.by_suite[suite][name] = CaseLink(title=title, cases=ids, elsewhere=elsewhere)
+            self.by_suite[suite][name] = CaseLink(title=title, cases=ids)
         return address(pair for suite in found for pair in (("suite", suite), ("list", name)))
 
     def to_case(self, case: CaseRef) -> str | None:

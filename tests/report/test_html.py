@@ -90,6 +90,18 @@ def test_where_only_errors_block_they_come_first_and_accepted_changes_are_folded
     assert listed(page) == ["tree"]
 
 
+def test_a_failure_against_the_base_links_to_its_cases(stored, recorded, visit):
+    stored.commit()
+    (stored.path / "baselines/home.routing.large.jsonl").unlink()
+    for flags in (["--route-update"], ["--route-base=HEAD"]):
+        stored.answer("home.routing", "small", recorded | {"keys": "chat", "lamp": "chat"})
+        stored.answer("home.routing", "large", recorded | {"hello": "query"})
+        stored.score(*flags)
+    page = visit(stored.out)
+    page.locator(".blocked").get_by_role("link", name="1 case worse than at the base").click()
+    assert listed(page) == ["hello"]
+
+
 def test_a_link_lists_a_routers_cases_in_the_order_of_its_summary(stored, visit):
     cases = [{"id": f"c{n}", "text": f"text {n}", "intent": "query"} for n in range(4)]
     stored.suite("home.routing", cases, routers=["a", "b"], mutating=["act"])
@@ -190,6 +202,7 @@ def test_the_matrix_opens_on_the_router_that_got_worse_and_hides_no_mistake(stor
     assert page.locator(".pairs li > span").all_inner_texts()[:7] == ["10"] * 5 + ["3", "1"]
     row = page.locator(".matrix tbody tr", has_text="(none)")
     assert sum(map(int, row.locator("a").all_inner_texts())) == 90
+    assert page.locator(".matrix").evaluate("matrix => matrix.scrollWidth <= matrix.clientWidth")
     row.get_by_label("answered another label: 18 of 90").click()
     assert page.locator(".cases output").inner_text() == "10 of 18 cases"
 
@@ -400,6 +413,8 @@ def test_on_a_phone_no_total_lies_over_a_cell_of_the_matrix(stored, visit, stem)
     stored.answer("wide.routing", "router", answers)
     stored.score()
     page = visit(stored.out, unfolded=True, viewport={"width": 390, "height": 800})
+    assert page.locator(".matrix").evaluate("matrix => matrix.scrollWidth <= matrix.clientWidth")
+    page.get_by_label("Labels shown").select_option("20")
     taps = page.locator(".matrix").evaluate(TAPS)
     assert len(taps) >= 4 * 11
     assert all(taps)

@@ -134,6 +134,7 @@ def test_long_names_can_be_told_apart_and_a_label_is_found_by_the_suites_own_wor
     stored.answer("wide.routing", router, answers | {"00": names[1]})
     stored.score()
     page = visit(stored.out, unfolded=True, viewport=PHONE)
+    page.get_by_label("Labels shown").select_option("20")
     heads = page.locator(".matrix thead th[title]").all_inner_texts()
     assert len(set(heads)) == len(heads) == 20
     assert page.evaluate("document.documentElement.scrollWidth") == PHONE["width"]

@@ -67,3 +67,21 @@ def test_a_large_failing_suite_has_a_short_summary(project):
     )
     assert end - start <= 60
     assert max(len(line.partition("   more than noise")[0]) for line in result.outlines[start:end]) <= 80
+
+
+def test_the_held_out_test_of_a_router_is_no_gate(project):
+    centroid = "rc.CentroidRouter({'chat': ['good night'], 'query': ['what is new']})"
+    project.write(
+        "conftest.py", f"import pytest, pytest_routecontract as rc\n@pytest.fixture\ndef router(): return {centroid}"
+    )
+    project.suite(gates=[{"metric": "cases", "min": 1}])
+    project.run("--route-update", "-rp").stdout.fnmatch_lines(["1 of 1 gate held", "PASSED *heldout[[]router]*"])
+    assert "1 gate held." in (project.path / "out/summary.md").read_text("utf-8")
+
+
+def test_a_ratcheted_count_has_one_row(project):
+    project.suite(mutating=["act"], gates=[{"metric": "destructive", "ratchet": True}])
+    project.record()
+    project.answer(sleep="act")
+    project.run()
+    assert [row["name"] for row in project.summary()["changes"][0]["table"]].count("destructive") == 1

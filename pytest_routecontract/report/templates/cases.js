@@ -36,9 +36,8 @@ function searchable(row) {
 
 /** The cases behind one number of the page: a CaseLink of links.py. */
 class LinkedCases {
-  constructor({ title, cases, elsewhere }) {
+  constructor({ title, cases }) {
     this.title = title;
-    this.elsewhere = elsewhere;
     this.ids = new Map(Object.entries(cases).map(([router, ids]) => [router, new Set(ids)]));
   }
 
@@ -48,7 +47,7 @@ class LinkedCases {
   }
 }
 
-const OF_ANOTHER_REPORT = { title: "a number of another report", cases: {}, elsewhere: [] };
+const OF_ANOTHER_REPORT = { title: "a number of another report", cases: {} };
 
 /** Only the rows on show are in the document, which keeps a large suite quick. */
 class CaseList {
@@ -172,7 +171,11 @@ class CaseList {
     if (state.get("case")) drawn.push(this.drawFilter("case", `case ${state.get("case")}`));
     if (state.get("except")) drawn.push(this.drawFilter("except", "answered another label"));
     if (linked) drawn.unshift(this.drawFilter("list", linked.title));
-    for (const { suite, cases } of linked?.elsewhere ?? []) {
+    // A number can count cases in several suites, and has the same name in each.
+    for (const [suite, other] of suites) {
+      const link = other.cases !== this && other.cases?.links.get(state.get("list"));
+      if (!link) continue;
+      const cases = new Set(Object.values(link.cases).flat()).size;
       const href = addressOf(new State(suite).with({ list: state.get("list") }));
       drawn.push(element("a", { className: "link", href }, `and ${counted(cases, "case")} in ${suite}`));
     }

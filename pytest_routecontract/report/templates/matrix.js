@@ -2,6 +2,12 @@ const MOST_PAIRS = 10;
 const ROOMY_LABELS = 12;
 const FEW_LABELS = 20;
 
+/** A cell that is cut off at the edge would read as another number. One column is kept for "(other)". */
+function labelsThatFit() {
+  const rowHeads = innerWidth <= 640 ? 200 : 290;
+  return Math.max(2, Math.min(FEW_LABELS, Math.floor((innerWidth - rowHeads) / 34) - 1));
+}
+
 /** With many labels it shows those that are confused the most, or those around a label that is searched for. */
 class Matrix {
   constructor(root, cases) {
@@ -21,9 +27,10 @@ class Matrix {
     for (const { label: expected, filters, answers } of this.cases.rows) {
       const answer = answers.find(({ router }) => router === this.router);
       if (expected === null || !answer?.labels.length) continue;
-      if (!rows.has(expected)) rows.set(expected, { of: 0, names: new Set([expected]) });
+      if (!rows.has(expected)) rows.set(expected, { of: 0, mistakes: 0, names: new Set([expected]) });
       const row = rows.get(expected);
       row.of += 1;
+      if (answer.labels.some(([, wrong]) => wrong)) row.mistakes += 1;
       // A suite's own word for (clarify), such as `oos`, finds that row too.
       for (const { name, value } of filters.map(split)) if (name === "intent") row.names.add(value);
       for (const [answered, wrong] of answer.labels) {
@@ -47,23 +54,25 @@ class Matrix {
     const { routers } = this.cases;
     this.state = state;
     this.router = routers.includes(state.get("matrix")) ? state.get("matrix") : this.first;
-    const most = state.count("size", FEW_LABELS);
+    const most = state.count("size", labelsThatFit());
     const shown = JSON.stringify([this.router, most, state.get("label")]);
     if (shown === this.shown) return;
     this.shown = shown;
     matrix.value = this.router;
-    size.value = most;
+    size.value = state.count("size", "");
     if (label.value !== state.get("label")) label.value = state.get("label");
     const cells = this.count();
     const labelsOf = (some) => [...new Set(some.flatMap((cell) => [cell.expected, cell.answered]))];
     const sought = (name) => folded(name).includes(folded(label.value.trim()));
     const near = cells.filter((cell) => [...cell.row.names, cell.answered].some(sought));
-    const labels = labelsOf(near).slice(0, most);
+    // A label with many mistakes, each of them to another label, has no large cell but must have its row.
+    const worst = near.filter((cell) => cell.wrong).sort((a, b) => b.row.mistakes - a.row.mistakes)[0] ?? near[0];
+    const labels = [...new Set([...(worst ? [worst.expected] : []), ...labelsOf(near)])].slice(0, most);
     // A label that no case expects has no row. As the last columns, these leave the diagonal straight.
     const expected = new Set(cells.map((cell) => cell.expected));
     labels.sort((a, b) => expected.has(b) - expected.has(a) || a.localeCompare(b, "en", { numeric: true }));
     const all = labelsOf(cells).length;
-    label.hidden = size.hidden = all <= FEW_LABELS && !label.value;
+    label.hidden = size.hidden = all <= labelsThatFit() && !label.value;
     count.value = labels.length < all ? `${labels.length} of ${counted(all, "label")}, the most confused` : "";
     this.drawTable(labels, cells);
     const pairs = near.filter((cell) => cell.wrong).slice(0, MOST_PAIRS);
@@ -88,7 +97,7 @@ class Matrix {
       lines.push(element("tr", {}, element("th", { scope: "row", title: name }, head), ...slots));
     }
     const top = element("thead", {}, element("tr", {}, element("td", {}), ...heads));
-    this.table.classList.toggle("roomy", labels.length <= ROOMY_LABELS);
+    this.table.classList.toggle("roomy", labels.length <= ROOMY_LABELS && labelsThatFit() === FEW_LABELS);
     this.table.replaceChildren(top, element("tbody", {}, ...lines));
     this.table.querySelector("a")?.removeAttribute("tabindex");
   }
