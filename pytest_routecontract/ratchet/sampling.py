@@ -29,8 +29,7 @@ def samples_wanted(policy: Policy, samples: Sequence[Observation]) -> int:
         wanted = max(wanted, policy.samples_to_record(samples, before))
     if wanted > taken or (recorded and (policy.options.replay == "only" or not policy.options.recording)):
         return wanted
-    # What is accepted in any case needs no proof.
-    if now == before or not (before and policy.is_by_case and start.is_noisy(before, now, samples)) or policy.accepting:
+    if now == before or not (before and policy.is_by_case and start.is_noisy(before, now, samples)):
         return taken
 
     may_be_mended = taken < len(before) and all(old.failed for old in before) and not any(new.failed for new in now)

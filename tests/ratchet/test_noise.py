@@ -131,7 +131,7 @@ def test_a_spread_out_decline_is_caught_and_noise_is_not(project, keys):
     assert len(project.failures()) == 1 + len(keys.get("gates", ()))
     assert project.baseline().read_bytes() == before
     assert project.run("--route-accept=a cheaper model").ret == 0
-    assert set(samples(project).values()) == {10}
+    assert min(samples(project).values()) == 10
 
 
 def test_a_baseline_without_repeats_says_what_to_do_about_noise(project):
@@ -221,7 +221,7 @@ def test_each_broken_case_fails_its_own_test(project):
     )
     assert len(project.calls()) == 30 * 9
     assert (project.run("--route-update").ret, project.baseline().read_bytes()) == (1, before)
-    assert (project.run("--route-accept=why").ret, len(project.calls())) == (0, 30 * 5)
+    assert (project.run("--route-accept=why").ret, len(project.calls())) == (0, 30 * 9)
     assert project.run().ret == 0
 
 
