@@ -124,7 +124,7 @@ class Change:
         tone: Tone = "warning" if self.needs_review or not better else "good"
         if self.against != "run" and any(self._blocks(term) for term in self.comparison.unexplained):
             tone = "bad"
-        return Notice(f"{self.title}: {text}", tone, cases=self.refs([*worse, *better]))
+        return Notice(f"{self.title}: {text}", tone)
 
     def _blocks(self, term: Term) -> bool:
         case = self.comparison.cases.get(term.name)
@@ -149,8 +149,8 @@ class Change:
 
     @property
     def harm_notices(self) -> Iterator[Notice]:
-        for check, (count, cases) in self.harm.items():
-            yield Notice(f"{harm_in_words(count, check)}.", "bad", cases=self.refs(cases))
+        for check, (count, _) in self.harm.items():
+            yield Notice(f"{harm_in_words(count, check)}.", "bad")
 
     @property
     def notices(self) -> Iterator[Notice]:

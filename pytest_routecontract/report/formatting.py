@@ -12,7 +12,7 @@ from ..ratchet.statistics import wilson
 _UNPRINTABLE = re.compile("[\x00-\x1f\x7f-\x9f\u2028-\u202e\u2066-\u2069\ud800-\udfff\ufffe\uffff]")
 # GitHub Actions and Azure Pipelines read these in a job's log as commands.
 _LOG_COMMAND = re.compile(r"^(\s*):(?=:)|#(?=#(?:vso)?\[)")
-_ASCII = str.maketrans({"–": "-", "→": ">", "×": "x", "▲": "+", "▼": "-", "µ": "u", "…": "~"})
+_ASCII = str.maketrans({"–": "-", "→": ">", "×": "x", "µ": "u", "…": "~"})
 
 
 def printable(text: str) -> str:

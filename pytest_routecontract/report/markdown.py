@@ -129,7 +129,7 @@ def _how_many(shown: int, total: int, what: str) -> str:
 
 _SIGNS = {"bad": "-", "warning": "!", "good": "+", "plain": " "}
 # Words and figures, which mean nothing to Markdown. A long hexadecimal word would be linked as a commit.
-_INERT = re.compile(r"(?!.*[0-9a-fA-F]{7})(?:[^\W_]|[ /%(),;–×→▲▼]|[.<>](?=\d)|(?<=p )[=<](?= 0))*")
+_INERT = re.compile(r"(?!.*[0-9a-fA-F]{7})(?:[^\W_]|[ /%(),;–×→]|[.<>](?=\d)|(?<=p )[=<](?= 0))*")
 
 
 def _diff(found: Sequence[Notice]) -> str:
