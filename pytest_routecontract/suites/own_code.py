@@ -26,15 +26,14 @@ def with_own_code(suite: AnySuite, where: Where) -> AnySuite:
     spec: Spec = suite.spec
     if not spec.checks and not spec.metrics:
         return suite
-    built_in = {*_RESERVED, *suite.metrics, *(check.name for check in suite.built_in_checks())}
     taken: dict[str, Place] = {}
 
     def load(reference: str, place: Place) -> tuple[str, Callable[..., Any]]:
         function, name = load_function(reference, place), reference.rpartition(":")[2]
-        if name in built_in:
-            raise _built_in(name, place)
         if name in taken:
             raise InputError(place, f"the name {name!r} is already used at {taken[name]}. Rename one function")
+        if name in (*_RESERVED, *suite.metrics, *(check.name for check in suite.built_in_checks())):
+            raise InputError(place, f"{name!r} is the name of a built-in check or metric. Rename your function")
         _check_arguments(name, function, suite, place)
         taken[name] = place
         return name, function
@@ -44,21 +43,13 @@ def with_own_code(suite: AnySuite, where: Where) -> AnySuite:
         name, function = load(reference, where("checks", index))
         guarded = _guarded(f"the check {name}", function, _reasons)
         checks.append(Check(name, guarded, reads=_reader(function, suite)))
+    # A check may bring further metrics, such as its pass rate, whose names are then taken too.
+    suite = replace(suite, own_checks=checks)
     for index, metric in enumerate(spec.metrics):
         name, function = load(metric.function, where("metrics", index))
         guarded = _guarded(f"the metric {name}", function, _number)
         metrics.append(OwnMetric(name, guarded, metric.better, _reader(function, suite)))
-
-    # A check may bring further metrics, such as its pass rate.
-    derived = replace(suite, own_checks=checks).metrics
-    for own in metrics:
-        if own.name in derived:
-            raise _built_in(own.name, taken[own.name])
-    return replace(suite, own_checks=checks, own_metrics=metrics)
-
-
-def _built_in(name: str, place: Place) -> InputError:
-    return InputError(place, f"{name!r} is the name of a built-in check or metric. Rename your function")
+    return replace(suite, own_metrics=metrics)
 
 
 # What a function is given
