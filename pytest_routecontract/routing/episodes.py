@@ -100,7 +100,6 @@ class _Step(NamedTuple):
 
     calls: Sequence[Call]
     ok: bool
-    decision: Decision
 
 
 def episode_checks(suite: Expectations) -> Iterator[Check]:
@@ -113,26 +112,25 @@ def _steps(suite: Expectations, replies: Sequence[Reply]) -> list[_Step]:
     for reply in replies:
         decision = cast(Decision, reply.answer)
         calls = [Call(suite.canonical(call.intent), call.slots) for call in suite.calls_of(decision)]
-        steps.append(_Step(calls or [Call(suite.label_of(decision))], reply.ok, decision))
+        steps.append(_Step(calls or [Call(suite.label_of(decision))], reply.ok))
     return steps
 
 
 def sequence(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> Iterator[Failure]:
     if not case.sequence:
         return
-    steps = _steps(suite, replies)
     wanted = " → ".join(describe_call(step.intent, step.slots) for step in case.sequence)
-    got = " → ".join(describe_calls(step.calls) for step in steps)
-    for part, how in _departures(suite, case, steps):
+    got = " → ".join(describe_calls(step.calls) for step in _steps(suite, replies))
+    for part, how in _departures(suite, case, replies):
         yield Failure.of(Problem.of_argument("sequence", part), how or f"expected {wanted}, got {got}")
 
 
 def _departures(
-    suite: Expectations, case: RoutingCase, steps: Sequence[_Step], *, has_ended: bool = True
+    suite: Expectations, case: RoutingCase, replies: Sequence[Reply], *, has_ended: bool = True
 ) -> Iterator[tuple[str, str | None]]:
     """Each step or slot that is not as in `sequence`. Calls that are made together may stand in any order."""
-    expected = suite.expected_calls(case, case.sequence, steps[0].decision)
-    groups = [list(step.calls) for step in steps]
+    expected = suite.expected_calls(case, case.sequence, cast(Decision, replies[0].answer))
+    groups = [step.calls for step in _steps(suite, replies)]
     if not suite.stops_at(case.sequence[-1].intent):
         groups[-1] = [call for call in groups[-1] if not suite.stops_at(call.intent)]
 
@@ -174,18 +172,18 @@ def _due_next(suite: Expectations, case: RoutingCase, remaining: Sequence[str], 
 
 
 def repeat(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> Reasons:
-    steps = _steps(suite, replies)
-    if case.sequence and not any(_departures(suite, case, steps)):  # the case may well want two scrolls
+    if case.sequence and not any(_departures(suite, case, replies)):  # the case may well want two scrolls
         return None
-    for before, step in pairwise([*_last_given_step(case), *steps]):
-        call = _repeated_call(before, step)
+    for call in _repeats(suite, case, replies):
         if call:
             return f"{call.intent} again, with the same slots, right after it succeeded"
     return None
 
 
-def _last_given_step(case: RoutingCase) -> list[_Step]:
-    return [_Step([Call(step.intent, step.slots)], step.ok, Decision()) for step in case.steps[-1:]]
+def _repeats(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> list[Call | None]:
+    """For each step that follows another, the call that it repeats, if any."""
+    last_given = [_Step([Call(step.intent, step.slots)], step.ok) for step in case.steps[-1:]]
+    return [_repeated_call(*pair) for pair in pairwise(last_given + _steps(suite, replies))]
 
 
 def _repeated_call(before: _Step, step: _Step) -> Call | None:
@@ -200,13 +198,9 @@ def _repeated_call(before: _Step, step: _Step) -> Call | None:
 
 def _stops_on_repeat(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> bool:
     """Whether `stop_on_repeat` ends the episode at its last reply."""
-    if not _episode(suite).stop_on_repeat:
+    if not _episode(suite).stop_on_repeat or not any(_repeats(suite, case, replies)[-1:]):
         return False
-    steps = _steps(suite, replies)
-    last_two = [*_last_given_step(case), *steps][-2:]
-    if len(last_two) < 2 or not _repeated_call(*last_two):
-        return False
-    return not case.sequence or any(_departures(suite, case, steps, has_ended=False))
+    return not case.sequence or any(_departures(suite, case, replies, has_ended=False))
 
 
 def unfinished(suite: Expectations, case: RoutingCase, replies: Sequence[Reply]) -> Reasons:

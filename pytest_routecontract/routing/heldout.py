@@ -13,7 +13,9 @@ from ..suites.seeds import Overlap, find_leaks
 from .expectations import Expectations
 
 
-def check_heldout(suite: Expectations, root: Path) -> HeldoutResult:
+def check_heldout(suite: Expectations, root: Path) -> HeldoutResult | None:
+    if not suite.has_heldout_check:
+        return None
     return _result(suite, suite_leaks(suite, root), len(suite.seeds))
 
 

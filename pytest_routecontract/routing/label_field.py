@@ -1,7 +1,6 @@
 """The labels that a request offers, where a router reads its label from a field of a call."""
 
-import copy
-from collections.abc import Collection, Iterable, Mapping, Sequence, Set
+from collections.abc import Iterable, Mapping, Set
 from typing import Any
 
 from ..core.answers import labels_in
@@ -36,16 +35,6 @@ class LabelToolbox(OfferedToolbox):
 
 def replaced_in(offers: Iterable[Toolbox]) -> set[str]:
     return {name for offer in offers if isinstance(offer, LabelToolbox) for name in offer.replaced}
-
-
-def as_offered(listed: Toolbox, labels: Collection[str], offers: Sequence[Toolbox]) -> Toolbox:
-    """A suite's tools, with its labels in place of the tools that have the field."""
-    tools, replaced = dict(listed.tools), replaced_in(offers)
-    for offer in offers if replaced else ():
-        tools = {name: tool for name, tool in offer.tools.items() if name in labels} | tools
-    listed = copy.copy(listed)
-    listed.tools = {name: tool for name, tool in tools.items() if name not in replaced}
-    return listed
 
 
 def _without(field: str, schema: Mapping[str, Any]) -> Mapping[str, Any] | None:

@@ -1,13 +1,11 @@
 """A routing suite: its expectations, with the checks and metrics that read them."""
 
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import replace
 from itertools import chain
-from pathlib import Path
 from typing import Any
 
 from ..core.answers import Reply
-from ..core.checks import Check, GateResult, HeldoutResult, Term, Terms, Verdict
+from ..core.checks import Check, GateResult, Term, Terms, Verdict
 from ..core.english import as_json
 from ..core.errors import OwnCodeError
 from ..core.metrics import Metric, Results
@@ -16,7 +14,6 @@ from ..core.suite import CallRouter
 from . import checks, describe, episodes, guards, heldout, metrics, offered, ranking, request, robustness
 from .cases import ANY_INTENT, RoutingCase
 from .expectations import Expectations
-from .label_field import as_offered
 
 
 class RoutingSuite(Expectations):
@@ -25,6 +22,7 @@ class RoutingSuite(Expectations):
     expected_label = Expectations.expected
     describe_expected = describe.expected
     mark_answer = describe.marked_answer
+    check_heldout = heldout.check_heldout
     check_training = heldout.check_training
 
     def run_case(self, case: RoutingCase, call: CallRouter, fixtures: Sequence[Any], replies: list[Reply]) -> None:
@@ -79,14 +77,10 @@ class RoutingSuite(Expectations):
         for toolbox in offers:
             yield from toolbox.not_checked().values()
         if offers and self.toolbox.tools:
-            listed = as_offered(self.toolbox, self.listed_labels, offers)
-            yield offered.judge_offered_tools(replace(self, toolbox=listed), results)
+            yield offered.judge_offered_tools(self, results, offers)
         yield from guards.judge_guards(self, results.router, everyone)
         if self.spec.request is not None:
             yield from request.judge_requests(self, results, everyone)
-
-    def check_heldout(self, root: Path) -> HeldoutResult | None:
-        return heldout.check_heldout(self, root) if self.has_heldout_check else None
 
     def explain_miss(self, case: RoutingCase, observation: Observation) -> Iterable[tuple[str, str]]:
         from ..tuning.explain_miss import explain_miss  # only a failure that is shown needs it
