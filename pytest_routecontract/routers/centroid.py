@@ -38,14 +38,12 @@ class CentroidRouter:
         min_score: float | None = None,
         min_margin: float | None = None,
     ) -> None:
-        if callable(seeds):
-            raise TypeError("the seeds come first, and then the embedder. Write CentroidRouter(seeds, embedder).")
-        if embedder is not None and not callable(embedder):
+        self._embedder = HashEmbedder() if embedder is None else embedder
+        if callable(seeds) or not callable(self._embedder):
             raise TypeError(
-                f"`embedder` is a {type(embedder).__name__}. Pass a function from texts to vectors, such as "
-                "OnnxEmbedder(model), after the seeds."
+                "the seeds come first, and then a function from texts to vectors, such as OnnxEmbedder(model). "
+                "Write CentroidRouter(seeds, embedder)."
             )
-        self._embedder = embedder or HashEmbedder()
         self._thresholds = min_score, min_margin
         examples = list(_labelled(seeds))
         self._labels, self._centroids = self._learn(examples)

@@ -119,7 +119,7 @@ class CommandRouter(_External):
                 line = process.exchange(json.dumps(request).encode(), timeout)
                 answer = read(_parse(line))
                 process.expect_silence()
-            except (_ProcessError, RouterError) as error:
+            except RouterError as error:
                 raise RouterError(self._explain(error, stderr=self._kill(process))) from None
             except BaseException:  # Ctrl-C or a test's timeout: the answer is still on its way
                 self._kill(process)
@@ -169,31 +169,21 @@ def _parse(line: bytes) -> object:
     except (ValueError, RecursionError):
         junk = excerpt(line.decode("utf-8", "replace"))
         remedy = 'An answer is JSON, as in "timer" with its quotes, or {"intent": "timer"}. Write logs to stderr.'
-        raise _ProcessError(f"wrote {junk}, which is not a line of JSON in UTF-8. {remedy}") from None
+        raise RouterError(f"wrote {junk}, which is not a line of JSON in UTF-8. {remedy}") from None
 
 
 def _portable(command: Sequence[str]) -> list[str]:
     """The command without this machine's folders, and without the value of an option such as --api-key."""
     shown = []
     for before, part in zip(["", *command], command, strict=False):
+        option, value = "", part
         if part.startswith("-"):
-            option, equals, value = part.partition("=")
-            shown.append(option + equals + _portable_value(option, value))
+            option, _, value = part.partition("=")
         elif before.startswith("-") and "=" not in before:
-            shown.append(_portable_value(before, part))
-        else:
-            shown.append(_portable_value("", part))
+            option = before
+        without_folder = Path(value).name if Path(value).is_absolute() else value
+        shown.append(part.removesuffix(value) + redact_option(option, without_folder))
     return shown
-
-
-def _portable_value(option: str, value: str) -> str:
-    if Path(value).is_absolute():
-        value = Path(value).name
-    return redact_option(option, value)
-
-
-class _ProcessError(Exception):
-    """The process can no longer be trusted to answer the request that it was sent."""
 
 
 class _Process:
@@ -226,11 +216,11 @@ class _Process:
             line = self._lines.get(timeout=timeout)
         except queue.Empty:
             too_slow = f"gave no answer within {timeout:g} s. Does it flush each line?"
-            raise _ProcessError(self._wait_for_exit(0) or too_slow) from None
+            raise RouterError(self._wait_for_exit(0) or too_slow) from None
         if not line:
-            raise _ProcessError(self._wait_for_exit(_GRACE) or "closed its stdout.")
+            raise RouterError(self._wait_for_exit(_GRACE) or "closed its stdout.")
         if len(line) == MAX_REPLY_BYTES:
-            raise _ProcessError(f"wrote a line of {OVER_THE_LIMIT}.")
+            raise RouterError(f"wrote a line of {OVER_THE_LIMIT}.")
         return line
 
     def expect_silence(self) -> None:
@@ -240,7 +230,7 @@ class _Process:
         line = self._lines.get()
         if line:
             extra = excerpt(line.decode("utf-8", "replace"))
-            raise _ProcessError(f"wrote a line too many: {extra}. Write one for each case, and logs to stderr.")
+            raise RouterError(f"wrote a line too many: {extra}. Write one for each case, and logs to stderr.")
         self._lines.put(line)  # the end of its output, which the next request will meet
 
     def _wait_for_exit(self, timeout: float) -> str | None:

@@ -137,7 +137,7 @@ class Encoder:
         batches = list(self._batches([len(encoding) for encoding in encodings]))
 
         def run_batch(batch: list[int]) -> dict[int, NDArray[Any]]:
-            outputs = self._session.run([self.output], self._feed([encodings[index] for index in batch]))[0]
+            outputs = self._outputs([encodings[index] for index in batch])
             return {
                 index: finish(output, np.asarray(encodings[index].attention_mask, dtype=bool))
                 for index, output in zip(batch, outputs, strict=True)
@@ -154,7 +154,7 @@ class Encoder:
 
     def sample_output(self) -> NDArray[Any]:
         """The output for one short text, which shows what kind of graph this is."""
-        return np.asarray(self._session.run([self.output], self._feed([self._tokenizer.encode("hello")]))[0][0])
+        return self._outputs([self._tokenizer.encode("hello")])[0]
 
     def prompt_tokens(self, prompt: str) -> int:
         """How many tokens a text has up to the end of this prompt. The closing token of a text is not among them."""
@@ -177,12 +177,12 @@ class Encoder:
             for start in range(0, len(indexes), size):
                 yield indexes[start : start + size]
 
-    def _feed(self, encodings: list[Any]) -> dict[str, NDArray[Any]]:
-        feed: dict[str, NDArray[Any]] = {}
+    def _outputs(self, encodings: list[Any]) -> list[NDArray[Any]]:
+        feed = {}
         for spec in self._inputs:
             rows = [getattr(encoding, _ENCODING_FIELDS[spec.name]) for encoding in encodings]
             feed[spec.name] = np.array(rows, dtype=np.int32 if spec.type == "tensor(int32)" else np.int64)
-        return feed
+        return list(self._session.run([self.output], feed)[0])
 
 
 def _fixed_size(size: object) -> int | None:

@@ -1,7 +1,7 @@
 """Models that were exported to ONNX: a sentence encoder as an embedder, and a text classifier as a router."""
 
 import hashlib
-from collections.abc import Callable, Sequence
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Literal
 
@@ -18,9 +18,6 @@ from .sentence_config import POOLINGS, Array, Layer, Pooling, SentenceConfig, no
 _OUTPUTS = ("sentence_embedding", "last_hidden_state", "token_embeddings")
 _KEEP_VALUES = ("Identity", "Cast", "Reshape", "Squeeze", "Flatten")
 _TINY = np.finfo(np.float64).tiny
-
-Probabilities = Callable[[Array, float], Array]
-"""From a graph's output and a temperature to a probability for each label."""
 
 
 class OnnxEmbedder:
@@ -148,7 +145,11 @@ class OnnxClassifier:
                 f"{files.graph} gives the shape {sample.shape} for a text, and there are {len(set(self._labels))} "
                 "different labels. Export the model with its classification head, and name one label for each output."
             )
-        self._probabilities = _choose_probabilities(files, self._encoder.output, sample)
+        is_within_0_and_1 = sample.min() >= 0 and sample.max() <= 1
+        self._has_sigmoid = is_within_0_and_1 and _ends_in_sigmoid(files.graph, self._encoder.output)
+        # The rule of the text-classification pipeline in transformers.
+        multi_label = files.config("config.json").get("problem_type") == "multi_label_classification"
+        self._scores_each_label_alone = self._has_sigmoid or multi_label or len(sample) == 1
 
     def __call__(self, text: str) -> Decision:
         return self.route_many([text])[0]
@@ -157,34 +158,20 @@ class OnnxClassifier:
         return [decide(self._labels, scores, *self._thresholds) for scores in self._encoder.run(texts, self._score)]
 
     def _score(self, output: Array, _mask: object) -> Array:
-        return self._probabilities(output.astype(np.float64), self._temperature)
+        logits = output.astype(np.float64)
+        if self._has_sigmoid:
+            logits = _log(logits) - _log(1 - logits)
+        if self._scores_each_label_alone:
+            return sigmoid(logits / self._temperature)
+        if logits.min() >= 0 and abs(logits.sum() - 1) < 1e-5:
+            # The graph ends in a softmax of its own, and a second one would flatten the scores.
+            logits = _log(logits)
+        weights = np.exp((logits - logits.max()) / self._temperature)
+        return np.asarray(weights / weights.sum())
 
 
-def _choose_probabilities(files: ModelFiles, output: str, sample: Array) -> Probabilities:
-    if sample.min() >= 0 and sample.max() <= 1 and _ends_in_sigmoid(files.graph, output):
-        return _tempered_sigmoid
-    # The rule of the text-classification pipeline in transformers.
-    multi_label = files.config("config.json").get("problem_type") == "multi_label_classification"
-    if multi_label or len(sample) == 1:
-        return _sigmoid
-    return _softmax
-
-
-def _softmax(logits: Array, temperature: float) -> Array:
-    if logits.min() >= 0 and abs(logits.sum() - 1) < 1e-5:
-        # The graph ends in a softmax of its own, and a second one would flatten the scores.
-        logits = np.log(logits.clip(min=_TINY))
-    weights = np.exp((logits - logits.max()) / temperature)
-    return np.asarray(weights / weights.sum())
-
-
-def _sigmoid(logits: Array, temperature: float) -> Array:
-    return sigmoid(logits / temperature)
-
-
-def _tempered_sigmoid(probabilities: Array, temperature: float) -> Array:
-    logits = np.log(probabilities.clip(min=_TINY)) - np.log((1 - probabilities).clip(min=_TINY))
-    return _sigmoid(logits, temperature)
+def _log(probabilities: Array) -> Array:
+    return np.asarray(np.log(probabilities.clip(min=_TINY)))
 
 
 def _ends_in_sigmoid(path: Path, output: str) -> bool:

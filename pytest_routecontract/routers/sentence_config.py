@@ -13,6 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from ..core.errors import RouterError
+from ..models.replies import as_list
 from .onnx_encoder import USUAL_MAX_TOKENS, ModelFiles, require
 
 Array = NDArray[Any]
@@ -131,15 +132,11 @@ class SentenceConfig:
         return min(USUAL_MAX_TOKENS, *limits)
 
     def pooling_modes(self) -> tuple[str, ...]:
-        stated = self._pooling.get("pooling_mode")
-        if stated and isinstance(stated, list):
-            return tuple(map(str, stated))
-        if stated:
-            return (str(stated),)
+        stated = map(str, as_list(self._pooling.get("pooling_mode")))
         flags = [key for key, value in self._pooling.items() if key.startswith("pooling_mode_") and value]
         known = [mode for flag, mode in _POOLING_FLAGS.items() if flag in flags]
         unknown = [flag for flag in flags if flag not in _POOLING_FLAGS]
-        return tuple(known + unknown) or ("mean",)
+        return tuple(stated) or tuple(known + unknown) or ("mean",)
 
     def check_pooling(self) -> None:
         """The folder's pooling must be known, unless the graph or the user decides it."""
