@@ -9,7 +9,7 @@ from ..core.checks import Failure
 from ..core.numerals import NUMERALS
 from .clock import TimeOfDay, find_times
 from .numbers import DIGITS, UNITS, Unit, add_half, read_number, skip, tokenize
-from .words import Text, is_cyrillic
+from .words import Text, Words, is_cyrillic
 
 # A number may make one word with its unit: полчаса, трехчасовой. «Полудня» is noon.
 _FUSED = f"(?:{'|'.join(NUMERALS)})(?=(?:час|минут|секунд|дн|сут|недел|месяц|год|литр|кило|стакан)(?<!полудн))"
@@ -220,11 +220,11 @@ def _is_reported(text: Text, said: Quantity, fact: Quantity) -> bool:
     clause = Text(opening + _PAUSE.split(text.folded[said.start :])[0])
     # After another clause, the future is what will come of it: «Полей цветы, иначе через пару недель засохнут».
     promise = "futr" if earlier else "1per|2per futr"
-    if _SUGGESTS.search(clause.bare) or any(word.mostly(promise) for word in clause.words):
+    if _SUGGESTS.search(clause.bare) or clause.words.has_mostly(promise):
         return False
     # Advice is made to sound small, so a smaller amount counts only in a report of what has been or is due.
     is_larger = said.amount * said.unit.size > fact.up_to * fact.unit.size
-    return is_larger or bool(_REPORTS.search(clause.bare)) or any(word.mostly("past") for word in clause.words)
+    return is_larger or bool(_REPORTS.search(clause.bare)) or clause.words.has_mostly("past")
 
 
 def _before(text: Text, said: Quantity) -> str:
@@ -279,10 +279,10 @@ def _contradicts(text: Text, said: Quantity, fact: Quantity, *, told: bool) -> b
 def _is_advice(text: Text, said: Quantity) -> bool:
     """«Отдохни пять минут» and «перерыв на пять минут» do not say how long he has worked."""
     before = Text(_PAUSE.split(_before(text, said))[-1])
-    clause = [word for word in before.words if is_cyrillic(word.plain) and not re.fullmatch(_WHOLE, word.plain)]
+    clause = Words(word for word in before.words if is_cyrillic(word.plain) and not re.fullmatch(_WHOLE, word.plain))
     if not clause or re.search(r"\b(?:через|уже|то есть)\b", before.plain):
         return False
-    return clause[-1].plain == "на" or any(word.mostly("impr|INFN") for word in clause)
+    return clause.last.plain == "на" or clause.has_mostly("impr|INFN")
 
 
 def _is_date_or_time(text: Text, said: Quantity) -> bool:

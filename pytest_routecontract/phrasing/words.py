@@ -73,6 +73,34 @@ class Word:
         return self.chance(pattern) > 0.5
 
 
+class Words(list[Word]):
+    """Some words of a text, in their order. Each question is whether any of them is so."""
+
+    @property
+    def first(self) -> Word:
+        return self[0]
+
+    @property
+    def last(self) -> Word:
+        return self[-1]
+
+    def before(self, word: Word) -> "Words":
+        return Words(other for other in self if other.start < word.start)
+
+    def after(self, word: Word) -> "Words":
+        return Words(other for other in self if other.start > word.start)
+
+    def has(self, *spellings: str) -> bool:
+        return any(word.russian in spellings for word in self)
+
+    def has_mostly(self, pattern: str) -> bool:
+        return any(word.mostly(pattern) for word in self)
+
+    def may_have(self, pattern: str) -> bool:
+        """Even by an unlikely reading."""
+        return any(word.read_as(pattern) for word in self)
+
+
 class _Pattern(dict[frozenset[str], bool]):
     """Whether a set of grammemes fits. It remembers each answer, since the grammar asks little else."""
 
@@ -112,8 +140,8 @@ class Text:
         return Failure(check, f"«{said}» {why}", said)
 
     @cached_property
-    def words(self) -> list[Word]:
-        words = []
+    def words(self) -> Words:
+        words = Words()
         last = 0
         for match in _WORD.finditer(self.plain):
             start, end = match.span()

@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from typing import NamedTuple
 
 from ...core.checks import Failure
-from ..words import Text, Word, is_known
+from ..words import Text, Word, Words, is_known
 from .clauses import LISTENER, Clause, agree, clause_of_each_word, clauses_of, sentences
 from .gender import personal_predicates
 from .lexicon import BODILY, SPANS_OF_TIME, SPEECH, WordClass
@@ -128,8 +128,8 @@ def _names_company(words: Sequence[Word], index: int) -> bool:
         return False
     has_companion = link.russian in ("с", "со") or (link.russian == "и" and not plural)
     case = "nomn" if link.russian == "и" else "ablt"
-    people = [other for other in words[index + 2 : index + 5] if other.chance("NOUN|NPRO anim|3per") >= 0.2]
-    return has_companion and any(other.read_as(case) for other in people)
+    people = Words(other for other in words[index + 2 : index + 5] if other.chance("NOUN|NPRO anim|3per") >= 0.2)
+    return has_companion and people.may_have(case)
 
 
 def _is_verb(text: Text, word: Word, way: _Way) -> bool:
@@ -149,14 +149,13 @@ def _is_verb(text: Text, word: Word, way: _Way) -> bool:
 
 
 def _is_command(word: Word, chance: float, clause: Clause) -> bool:
-    index = clause.words.index(word)
-    before, after = clause.words[:index], clause.words[index + 1 :]
+    before, after = clause.before(word), clause.after(word)
     if any(agree(word, other) for other in after[:2]):  # «мой телефон»
         return False
     if word.read_as("VERB past plur"):
         # «Пришли мне фото», but not «пришли гости» or «мы пришли».
         plural = any(other.read_as("nomn plur") for other in clause.free if not other.read_as("Fixd"))
-        return not plural and any(other.mostly("NPRO datv") or other.mostly("accs") for other in after)
+        return not plural and (after.has_mostly("NPRO datv") or after.has_mostly("accs"))
     if chance > 0.5:
         return True
     if word.read_as("NUMR|PRCL|ADVB|PREP|PRED") or clause.verb:
@@ -184,26 +183,26 @@ def person(text: Text) -> Iterator[Failure]:
         if pronoun is None or pronoun.russian not in unjudged or pronoun in text.quoted_words:
             continue
         unjudged.remove(pronoun.russian)
-        earlier = [word for word in text.words if word.start < pronoun.start]
+        earlier = text.words.before(pronoun)
         after_title = not text.quoted_words.isdisjoint(earlier)
         if not (after_title or _named_before(pronoun, clause, earlier) or _named_after(pronoun, parsed[index + 1 :])):
             yield text.failure("person", pronoun.span, "is the subject, and the text names no one that it could be")
 
 
-def _named_before(pronoun: Word, clause: Clause, earlier: Sequence[Word]) -> bool:
+def _named_before(pronoun: Word, clause: Clause, earlier: Words) -> bool:
     # In «воду он не пил» the noun is the object.
-    outside = [word for word in earlier if word not in clause.words]
+    outside = earlier.before(clause.first)
     nouns = [word for word in outside if word.chance("NOUN|LATN|UNKN") > 0.2 and word not in SPANS_OF_TIME]
     # In «чайник вскипел, а он спит» the sleeper is no kettle.
     verb = clause.verb
-    if verb and verb in BODILY and (clause.words[0].russian == "а" or verb not in _OF_THINGS_TOO):
+    if verb and verb in BODILY and (clause.first.russian == "а" or verb not in _OF_THINGS_TOO):
         nouns = [noun for noun in nouns if noun.read_as("anim|LATN|UNKN")]
     if any(_fits(pronoun, noun) for noun in nouns):
         return True
     if pronoun.russian == "он":
         return any(word.lemma.startswith("кто") for word in earlier)
     # Any noun may stand for several: «мама и папа», «два письма», «напиши в поддержку». So may «звонили».
-    return pronoun.russian == "они" and (bool(nouns) or any(word.mostly("VERB plur") for word in outside))
+    return pronoun.russian == "они" and (bool(nouns) or outside.has_mostly("VERB plur"))
 
 
 def _named_after(pronoun: Word, later: Sequence[Clause]) -> bool:

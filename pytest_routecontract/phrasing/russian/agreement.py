@@ -184,7 +184,7 @@ def _is_wrong_after_one(text: Text, one: Word, phrase: Sequence[Word]) -> bool:
     clause = clause_of_each_word(text)[one]
     if _agrees_with_one(one, noun, clause) or _has_another_noun(one, phrase, clause):
         return False
-    before = [word.russian for word in clause.words if word.start < one.start]
+    before = [word.russian for word in clause.before(one)]
     is_compound = before and before[-1] in NUMERALS and NUMERALS[before[-1]] % 10 == 0
     if is_compound:
         # It may end a time: «в двадцать один тренировка», «семь двадцать одна утра».
@@ -214,8 +214,8 @@ def _has_another_noun(one: Word, phrase: Sequence[Word], clause: Clause) -> bool
         return False
     if noun.read_as("gent") and adjectives[-1].read_as("Anum|Subx|anim") and not adjectives[-1].read_as("Apro"):
         return True
-    later = [word for word in clause.words if word.start > noun.start]
-    return bool(later) and _agrees_with_one(one, later[0], clause)
+    later = clause.after(noun)
+    return bool(later) and _agrees_with_one(one, later.first, clause)
 
 
 def _same_gender(one: Word, other: Word) -> bool:
@@ -233,11 +233,11 @@ def _tells_when_or_where(phrase: Sequence[Word]) -> bool:
 
 def _means_alone(one: Word, noun: Word, clause: Clause) -> bool:
     """«Ты один задачу решил», but not «ты решил один задачу»."""
-    later_verbs = [word for word in clause.words if word.start > noun.start and word.mostly("VERB|INFN")]
+    later_verbs = [word for word in clause.after(noun) if word.mostly("VERB|INFN")]
     is_object = any(not noun.read_as("nomn") or (verb.read_as("tran") and noun.read_as("accs")) for verb in later_verbs)
     if one.russian not in ("один", "одна", "одни"):
         return is_object and one in clause.free and bool(one.read_as("datv"))  # «одному задачу не решить»
-    earlier = [word for word in clause.words if word.start < one.start]
+    earlier = clause.before(one)
     verb = clause.verb
     if verb is None:
         return clause.pronoun in earlier  # «ты один моя надежда»
@@ -245,7 +245,7 @@ def _means_alone(one: Word, noun: Word, clause: Clause) -> bool:
         return False
     if verb.mostly("past"):
         return _same_gender(one, verb)
-    return verb.mostly("1per|2per") or any(word.mostly("NOUN|NPRO nomn") for word in earlier)
+    return verb.mostly("1per|2per") or earlier.has_mostly("NOUN|NPRO nomn")
 
 
 def _means_one_of_them(text: Text, one: Word, phrase: Sequence[Word]) -> bool:

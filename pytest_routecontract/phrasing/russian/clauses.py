@@ -5,7 +5,7 @@ from collections.abc import Iterator, Sequence
 from functools import lru_cache
 from itertools import pairwise
 
-from ..words import Text, Word
+from ..words import Text, Word, Words
 from .lexicon import INNER, KNOWING, WordClass
 
 _COORDINATORS = frozenset({"и", "а", "но", "да", "или", "либо", "зато"})
@@ -46,9 +46,9 @@ _CASES = frozenset({"nomn", "gent", "datv", "accs", "ablt", "loct"})
 _FORMS = frozenset({"masc", "femn", "neut", "plur"})
 
 
-class Clause:
+class Clause(Words):
     def __init__(self, words: Sequence[Word]) -> None:
-        self.words = words
+        super().__init__(words)
         self.free = _free_words(words)
         """The words that no preposition governs."""
         self.verb = next(filter(_is_verb, self.free), None)
@@ -61,7 +61,7 @@ class Clause:
     @property
     def gap(self) -> str:
         """The punctuation before it."""
-        return "".join(_PAUSE.findall(self.words[0].gap))
+        return "".join(_PAUSE.findall(self.first.gap))
 
     @property
     def subordinate(self) -> bool:
@@ -79,16 +79,10 @@ class Clause:
 
     @property
     def has_preposition(self) -> bool:
-        return len(self.free) < len(self.words)
-
-    def has(self, *spellings: str) -> bool:
-        return any(word.russian in spellings for word in self.words)
+        return len(self.free) < len(self)
 
     def has_one_of(self, word_class: WordClass) -> bool:
-        return any(word in word_class for word in self.words)
-
-    def has_mostly(self, pattern: str) -> bool:
-        return any(word.mostly(pattern) for word in self.words)
+        return any(word in word_class for word in self)
 
     def verb_is(self, pattern: str) -> bool:
         return self.verb is not None and self.verb.mostly(pattern)
@@ -107,14 +101,14 @@ def with_previous(words: Sequence[Word]) -> Iterator[tuple[Word | None, Word]]:
 
 def has_object(clause: Clause, person: str) -> bool:
     """«Забыла тебе сказать» is not said of «ты», who would take «себе»."""
-    for before, word in with_previous(clause.words):
+    for before, word in with_previous(clause):
         if word.russian in _OBJECTS[person] and not (before and before.russian == "у"):
             return True
     return False
 
 
-def _free_words(words: Sequence[Word]) -> list[Word]:
-    free = []
+def _free_words(words: Sequence[Word]) -> Words:
+    free = Words()
     governed = False
     for word in words:
         if governed and word.read_as(_OBLIQUE):
@@ -179,7 +173,7 @@ def clauses_of(text: Text) -> list[Clause]:
 
 @lru_cache(maxsize=1)
 def clause_of_each_word(text: Text) -> dict[Word, Clause]:
-    return {word: clause for clause in clauses_of(text) for word in clause.words}
+    return {word: clause for clause in clauses_of(text) for word in clause}
 
 
 def _opens_clause(sentence: Sequence[Word], index: int) -> bool:
@@ -203,15 +197,14 @@ def _is_describing(word: Word) -> bool:
 
 def _cut_run_on(stretch: Clause) -> Iterator[Clause]:
     """Cut where a second predicate shows that punctuation was left out, as it is in chat and verse."""
-    words = stretch.words
-    found = [words.index(word) for word in stretch.free if _is_verb(word) or is_short_adjective(word)]
+    found = [stretch.index(word) for word in stretch.free if _is_verb(word) or is_short_adjective(word)]
     start = 0
     for first, second in pairwise(found):
-        if not _one_predicate(words[first], words[second]):
-            cut = next((place for place in range(first + 1, second + 1) if _may_open(words[place])), first + 1)
-            yield Clause(words[start:cut])
+        if not _one_predicate(stretch[first], stretch[second]):
+            cut = next((place for place in range(first + 1, second + 1) if _may_open(stretch[place])), first + 1)
+            yield Clause(stretch[start:cut])
             start = cut
-    yield Clause(words[start:]) if start else stretch
+    yield Clause(stretch[start:]) if start else stretch
 
 
 def _may_open(word: Word) -> bool:
@@ -247,7 +240,7 @@ def asked(sentence: Sequence[Clause]) -> list[Clause]:
 
 def question_word(clause: Clause) -> str | None:
     """The one that opens the clause, perhaps after a preposition or a particle."""
-    for word in clause.words:
+    for word in clause:
         if not word.mostly("PREP") and word.russian not in ("а", "ну"):
             return word.lemma if word.lemma in _QUESTION_WORDS else None
     return None
@@ -260,19 +253,18 @@ def _is_marked(clause: Clause, *, first: bool) -> bool:
 
 def _leans_on(clause: Clause, before: Clause) -> bool:
     """Whether a clause is no question by itself, so that the question began earlier."""
-    words = clause.words
-    if all(word.russian in _TAGS for word in words) or _is_form_of_address(clause):
+    if all(word.russian in _TAGS for word in clause) or _is_form_of_address(clause):
         return True
     if clause.gap not in ("", ","):
         return False
-    if words[0].russian in ("или", "если", "чтобы", "пока") or clause.relative or not clause.gap:
+    if clause.first.russian in ("или", "если", "чтобы", "пока") or clause.relative or not clause.gap:
         return True
     if not (clause.subordinate or question_word(clause)):
         return False
-    if any(word in KNOWING or is_short_adjective(word) for word in before.words[-2:]):
+    if any(word in KNOWING or is_short_adjective(word) for word in before[-2:]):
         return True
     # «Поела, когда пришла?», but not «Записала, когда напомнить?» or «Не поняла, что ты сказал?»
-    tells_when = words[0].russian in ("когда", "как") and clause.verb_is("past")
+    tells_when = clause.first.russian in ("когда", "как") and clause.verb_is("past")
     return (tells_when or _same_doer(clause, before)) and not before.has_one_of(INNER)
 
 
@@ -284,4 +276,4 @@ def _same_doer(clause: Clause, before: Clause) -> bool:
 
 
 def _is_form_of_address(clause: Clause) -> bool:
-    return clause.gap == "," and all(word.mostly("NOUN anim nomn") or word.lemma == "мой" for word in clause.words)
+    return clause.gap == "," and all(word.mostly("NOUN anim nomn") or word.lemma == "мой" for word in clause)

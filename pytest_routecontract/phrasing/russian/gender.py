@@ -10,7 +10,7 @@ from functools import lru_cache
 from typing import NamedTuple
 
 from ...core.checks import Failure
-from ..words import Text, Word
+from ..words import Text, Word, Words
 from .clauses import (
     COMPARISONS,
     FULL_ADJECTIVE,
@@ -164,7 +164,7 @@ class _Reader:
         for predicate in emphatics(clause):
             person = parsed.subject if clause.pronoun or parsed.predicates else _person_of_verb(clause)
             # The masculine is also said of people in general, as in «сделай сам». The speaker's own promise is sure.
-            own = person == SPEAKER and (clause.pronoun or any(word.read_as("futr") for word in clause.words))
+            own = person == SPEAKER and (clause.pronoun or clause.may_have("futr"))
             if person in _PERSONS and (own or self._default or predicate.gender == "femn"):
                 yield Said(person, predicate)
         for person, predicate in dative_emphatics(clause):
@@ -184,14 +184,14 @@ class _Reader:
             return OTHER
         continues = self._continues(first, clause)
         place = bisect_left(self._words, first.word.start, key=lambda word: word.start)
-        nearby = self._words[max(place - _NEARBY_WORDS, 0) : place + _NEARBY_WORDS]
+        nearby = Words(self._words[max(place - _NEARBY_WORDS, 0) : place + _NEARBY_WORDS])
         return whose(Dropped(first, clause, sentence, question, nearby, continues, self._default))
 
     def _has_title_for_subject(self, clause: Clause, head: Word) -> bool:
         """«Вышел „Дом дракона“», but not «Включил „Дом дракона“»."""
-        if any(_CLOSING_QUOTE.search(word.gap) for word in clause.words if word.start <= head.start):
+        if any(_CLOSING_QUOTE.search(word.gap) for word in clause if word.start <= head.start):
             return True
-        before_title = any(_OPENING_QUOTE.match(self._text.plain, word.end) for word in clause.words)
+        before_title = any(_OPENING_QUOTE.match(self._text.plain, word.end) for word in clause)
         return before_title and not head.mostly("VERB tran")
 
     def _continues(self, predicate: Predicate, clause: Clause) -> bool:
@@ -204,7 +204,7 @@ class _Reader:
 
 
 def _calls_by_name(clause: Clause) -> bool:
-    return all(word.read_as("Name|Patr nomn") for word in clause.words)
+    return all(word.read_as("Name|Patr nomn") for word in clause)
 
 
 def _person_of_verb(clause: Clause) -> str | None:
@@ -223,7 +223,7 @@ def _parse(clause: Clause, earlier: Sequence[_Parsed]) -> _Parsed:
     found = predicates(clause)
     subject = _own_person(clause)
     if subject:
-        if earlier and not clause.verb and not found and clause.words[0].russian in COMPARISONS:
+        if earlier and not clause.verb and not found and clause.first.russian in COMPARISONS:
             subject = None  # «как ты»
         return _Parsed(clause, subject, found)
     if not found:
@@ -231,7 +231,7 @@ def _parse(clause: Clause, earlier: Sequence[_Parsed]) -> _Parsed:
 
     first = found[0]
     # A comma and a dash part speech from its author: «я здесь, — ответил».
-    names_author = _AFTER_SPEECH.match(clause.gap) and clause.words[0].written.islower()
+    names_author = _AFTER_SPEECH.match(clause.gap) and clause.first.written.islower()
     source = None
     if not clause.subordinate and not names_author:
         source = _waiting_subject(clause, first, earlier) or _coordinated_with(clause, earlier)
@@ -257,7 +257,7 @@ def _shared_subject(
         if not goes_on or not may_be_object(noun, clause):
             return None
     # Only a conjunction ties a predicate to a subject that nothing else shows it to share.
-    tied = clause.coordinated and not any(_has_gender(parsed.clause.words, gender) for parsed in earlier)
+    tied = clause.coordinated and not any(_has_gender(parsed.clause, gender) for parsed in earlier)
     if (goes_on or tied) and not has_object(clause, source.subject):
         return source.subject
     return None
@@ -289,7 +289,7 @@ def _waiting_subject(clause: Clause, predicate: Predicate, earlier: Sequence[_Pa
         elif nouns := possible_subjects(parsed.clause, [predicate]):
             named = parsed._replace(subject=OTHER)
             # The noun may be only a name for a pronoun before it: «ты, мой друг, устал».
-            if not any(noun.read_as(f"anim|{FULL_ADJECTIVE}") for noun in nouns):
+            if not nouns.may_have(f"anim|{FULL_ADJECTIVE}"):
                 break
     return named
 
@@ -321,7 +321,7 @@ def _may_be_predicate(clause: Clause, predicate: Predicate, source: _Parsed, ear
     """Whether a doubtful word, in a clause with no subject, is the predicate of an earlier one."""
     if source.complete:
         return clause.coordinated and not predicate.word.mostly(FULL_ADJECTIVE)
-    since = source.clause.words[0].start
+    since = source.clause.first.start
     between = [word for parsed in earlier for word in parsed.clause.free if word.start >= since]
     if clause.coordinated or any(word.mostly("NOUN") and not word.read_as("Name|Prnt") for word in between):
         return False
@@ -329,6 +329,6 @@ def _may_be_predicate(clause: Clause, predicate: Predicate, source: _Parsed, ear
     return source is not earlier[-1] or not clause.gap.startswith(",")
 
 
-def _has_gender(words: Sequence[Word], gender: str) -> bool:
+def _has_gender(clause: Clause, gender: str) -> bool:
     """Whether anybody or anything of this gender is mentioned."""
-    return any(word.mostly(f"NOUN|NPRO sing {gender}|ms-f") or word.read_as("LATN") for word in words)
+    return clause.has_mostly(f"NOUN|NPRO sing {gender}|ms-f") or clause.may_have("LATN")

@@ -4,7 +4,7 @@ from collections.abc import Container, Iterator, Sequence
 from itertools import takewhile
 from typing import NamedTuple
 
-from ..words import Word, is_known
+from ..words import Word, Words, is_known
 from .clauses import (
     COMPARISONS,
     FULL_ADJECTIVE,
@@ -85,9 +85,13 @@ def _with_no_noun(clause: Clause, spellings: Container[str]) -> Iterator[Word]:
     for word in clause.free:
         if word.russian not in spellings:
             continue
-        after = clause.words[clause.words.index(word) + 1 :]
+        after = clause.after(word)
         phrase = takewhile(lambda other: other.mostly(f"NOUN|{FULL_ADJECTIVE}"), after)
-        counts = word.russian.startswith("од") and after and (after[0].russian in _COUNTING or after[0].read_as("LATN"))
+        counts = (
+            word.russian.startswith("од")
+            and after
+            and (after.first.russian in _COUNTING or after.first.read_as("LATN"))
+        )
         is_dative = word.russian in _DATIVE_EMPHATICS  # «самой» before an adjective means "the most"
         if not counts and not any(is_dative or (other.mostly("NOUN") and agree(word, other)) for other in phrase):
             yield word
@@ -113,7 +117,7 @@ def could_be_subject(word: Word, gender: str) -> bool:
 
 
 def modifies_a_noun(word: Word, clause: Clause) -> bool:
-    return any(other is not word and other.chance("NOUN") > _RARE and agree(word, other) for other in clause.words)
+    return any(other is not word and other.chance("NOUN") > _RARE and agree(word, other) for other in clause)
 
 
 def _predicate(word: Word, pattern: str, *, sure: bool = True) -> Predicate:
@@ -122,7 +126,7 @@ def _predicate(word: Word, pattern: str, *, sure: bool = True) -> Predicate:
 
 def _homographs(clause: Clause) -> Iterator[Predicate]:
     """Words that are more often nouns, in a clause that has no other predicate."""
-    for before, word in with_previous(clause.words):
+    for before, word in with_previous(clause):
         if word not in clause.free or (before and agree(before, word)):
             continue
         if word.chance(_PAST) > _RARE and not clause.verb:
@@ -134,7 +138,7 @@ def _homographs(clause: Clause) -> Iterator[Predicate]:
 def _full_adjectives(clause: Clause) -> Iterator[Predicate]:
     """«Ты голодная», «ты выглядишь усталой», but not «ты большая умница» or «ты как маленькая»."""
     pattern = f"{_FULL} nomn|ablt" if clause.verb else f"{_FULL} nomn"
-    for word in takewhile(lambda word: word.russian not in COMPARISONS, clause.words):
+    for word in takewhile(lambda word: word.russian not in COMPARISONS, clause):
         if not word.read_as(pattern) or word.chance(FULL_ADJECTIVE) < 0.2 or word not in clause.free:
             continue
         if not word.read_as("Apro") and not modifies_a_noun(word, clause):
@@ -144,13 +148,13 @@ def _full_adjectives(clause: Clause) -> Iterator[Predicate]:
 # The nouns that could be a subject, in the clause of the predicate or before it
 
 
-def possible_subjects(clause: Clause, found: Sequence[Predicate]) -> list[Word]:
+def possible_subjects(clause: Clause, found: Sequence[Predicate]) -> Words:
     """The words of a clause that agree with its predicates as a subject would."""
     if not found:
-        return []
+        return Words()
     taken = [predicate.word for predicate in found]
     agreeing = [word for word in clause.free if word not in taken and could_be_subject(word, found[0].gender)]
-    return [word for word in agreeing if word.mostly("NOUN|NPRO") or not modifies_a_noun(word, clause)]
+    return Words(word for word in agreeing if word.mostly("NOUN|NPRO") or not modifies_a_noun(word, clause))
 
 
 def may_be_object(noun: Word, clause: Clause) -> bool:
@@ -201,8 +205,8 @@ def _lacks_object(verb: Word, noun: Word, clause: Clause) -> bool:
         return False
     if (noun in SPANS_OF_TIME or noun in AGENTS) and verb not in SERVICES:
         return False
-    later = [word for word in clause.free if word.start > noun.start and word is not verb]
-    return not clause.has("не") and not any(word.read_as("INFN|NUMB|NUMR|LATN|accs") for word in later)
+    later = Words(word for word in clause.free.after(noun) if word is not verb)
+    return not clause.has("не") and not later.may_have("INFN|NUMB|NUMR|LATN|accs")
 
 
 def could_continue(predicate: Predicate, clause: Clause, *, as_subject: bool) -> bool:
@@ -213,8 +217,8 @@ def could_continue(predicate: Predicate, clause: Clause, *, as_subject: bool) ->
     word, gender = predicate.word, predicate.gender
     form = "plur" if gender == "plur" else f"sing {gender}|ms-f"
     # «Добрый вечер!» and «Отличный выбор!» tell of nothing that could go on to act.
-    tells = clause.verb or clause.has_preposition or any(word.read_as("ADJS|PRTS|ADVB") for word in clause.words)
-    for noun in clause.words:
+    tells = clause.verb or clause.has_preposition or clause.may_have("ADJS|PRTS|ADVB")
+    for noun in clause:
         if noun in PRAISE or _tells_how_long(noun, clause):
             continue
         names = not noun.mostly("ADJF") or noun.read_as("NOUN anim")  # «рабочий», «управляющий»

@@ -4,7 +4,7 @@ import re
 from collections.abc import Sequence
 from dataclasses import dataclass
 
-from ..words import Word
+from ..words import Word, Words
 from . import lexicon
 from .clauses import LISTENER, OTHER, SPEAKER, Clause, has_object, question_word
 from .predicates import Predicate, could_be_subject
@@ -34,7 +34,7 @@ class Dropped:
     sentence: Sequence[Clause]
     asked: Sequence[Clause]
     """The clauses of the sentence that are a question."""
-    nearby: Sequence[Word]
+    nearby: Words
     continues: bool
     """The text has named somebody or something that it could be said of."""
     default: str | None
@@ -53,9 +53,8 @@ class Dropped:
     @property
     def bare(self) -> bool:
         """Whether nothing but particles and pronouns stands with the predicate."""
-        filling = "NOUN|INFN|PREP|ADVB|LATN|UNKN|NUMB"
-        others = [word for word in self.clause.words if word is not self.word]
-        return not any(word.mostly(filling) or word.read_as("ADJS neut") for word in others)
+        others = Words(word for word in self.clause if word is not self.word)
+        return not (others.has_mostly("NOUN|INFN|PREP|ADVB|LATN|UNKN|NUMB") or others.may_have("ADJS neut"))
 
     @property
     def has_noun(self) -> bool:
@@ -66,13 +65,13 @@ class Dropped:
         """Whether it is brought in by «вижу» or «похоже»."""
         if self.previous is None:
             return False
-        return len(self.previous.words) < 3 and self.previous.words[-1] in lexicon.NOTICING
+        return len(self.previous) < 3 and self.previous.last in lexicon.NOTICING
 
     @property
     def advised(self) -> bool:
         """Whether the listener is told or invited to do something next."""
         for clause in self.later:
-            if not clause.subordinate and (clause.has(*_ADVICE) or any(map(_is_to_listener, clause.words))):
+            if not clause.subordinate and (clause.has(*_ADVICE) or any(map(_is_to_listener, clause))):
                 return True
         return False
 
@@ -104,7 +103,7 @@ def cites_a_saying(sentence: Sequence[Word]) -> bool:
 
 
 def is_apology(clause: Clause | None) -> bool:
-    return clause is not None and not clause.pronoun and len(clause.words) <= 2 and clause.has(*_APOLOGIES)
+    return clause is not None and not clause.pronoun and len(clause) <= 2 and clause.has(*_APOLOGIES)
 
 
 def _is_to_listener(word: Word) -> bool:
@@ -113,7 +112,7 @@ def _is_to_listener(word: Word) -> bool:
 
 def whose(dropped: Dropped) -> str:
     """SPEAKER, LISTENER, or OTHER when it is neither's or cannot be told."""
-    words = [word for clause in dropped.sentence for word in clause.words]
+    words = [word for clause in dropped.sentence for word in clause]
     if cites_a_saying(words) and not dropped.serves:
         return OTHER
     if dropped.predicate.gender == "plur" and not _may_be_polite(dropped):
@@ -129,7 +128,7 @@ def _may_be_polite(it: Dropped) -> bool:
     """A plural with no subject also means "they" or "we": «Посылку привезли?», «Поехали?»"""
     if it.word in _NOT_POLITE or not (it.word.mostly("VERB") or it.word in lexicon.OF_PEOPLE):
         return False
-    leads = not any(word.mostly("NOUN|NPRO") for word in it.clause.free if word.start < it.word.start)
+    leads = not it.clause.free.before(it.word).has_mostly("NOUN|NPRO")
     return it.intransitive or it.bodily or it.word in lexicon.KNOWING or (leads and it.default is not None)
 
 
@@ -147,7 +146,7 @@ def _apology(it: Dropped) -> str | None:
 def _third_party(it: Dropped) -> str | None:
     """«Пылесос застрял. Звал тебя», «Понравился?», «Будет готова через час», «Сработал, наконец, таймер»."""
     # In «Чайник вскипел, выключил его», what was named is now the object.
-    taken_up = it.serves and it.clause.words[-1].russian in _OBJECT_PRONOUNS.get(it.predicate.gender, ())
+    taken_up = it.serves and it.clause.last.russian in _OBJECT_PRONOUNS.get(it.predicate.gender, ())
     if it.continues and not taken_up:
         return OTHER
     if it.word in lexicon.OF_THINGS or it.clause.relative or it.clause.verb_is("3per"):
@@ -164,7 +163,7 @@ def _question(it: Dropped) -> str | None:
         return None
     if it.checks_understanding:
         return _speaker_if(it.default)
-    if it.next and it.next.words[-1].russian in ("верно", "правильно", "так") and not it.bodily:
+    if it.next and it.next.last.russian in ("верно", "правильно", "так") and not it.bodily:
         # The speaker checks her own work in this way too: «Записала на пять, верно?»
         return SPEAKER if it.serves else _listener_if(it.intransitive)
     if has_object(it.clause, LISTENER) or (it.bare and it.word in lexicon.AFFECTING):
@@ -182,7 +181,7 @@ def _object(it: Dropped) -> str | None:
     if has_object(it.clause, SPEAKER):
         return OTHER
     # Of his own things, the listener would have «свой».
-    if it.default == SPEAKER and any(word.lemma in ("твой", "ваш") for word in it.clause.words):
+    if it.default == SPEAKER and any(word.lemma in ("твой", "ваш") for word in it.clause):
         return SPEAKER
     return None
 
@@ -208,7 +207,7 @@ def _subordinate(it: Dropped) -> str | None:
 
 def _asks_to_tell(main: Clause) -> bool:
     """«Проверь, взяла ли паспорт», «Расскажи, как съездил»."""
-    return any(word.mostly("impr") and word.lemma in _TELLING for word in main.words[-2:])
+    return any(word.mostly("impr") and word.lemma in _TELLING for word in main[-2:])
 
 
 def _condition(it: Dropped) -> str:
@@ -226,7 +225,7 @@ def _complement(it: Dropped, main: Clause) -> str | None:
         return LISTENER
     if main.pronoun and main.pronoun.russian == LISTENER:
         return _listener_if(main.has_one_of(lexicon.SPEECH))
-    approves = main.words[-1].russian in lexicon.APPROVAL
+    approves = main.last.russian in lexicon.APPROVAL
     return _listener_if(it.default and (it.bodily or (approves and it.intransitive)))
 
 
@@ -245,8 +244,8 @@ def _own_mind(it: Dropped) -> str | None:
 def _preamble(it: Dropped) -> str | None:
     """«Должен признаться». But «Должен сказать маме» and «Забыл написать отчёт» are errands."""
     modal = it.word.russian.startswith(_DUTIES) or it.word.lemma in ("хотеть", "забыть")
-    speaks = any(word.read_as("INFN") and word in lexicon.SPEECH for word in it.clause.words)
-    errand = it.clause.has_mostly("NOUN anim") or any(word.mostly("NOUN accs") for word in it.clause.free)
+    speaks = any(word.read_as("INFN") and word in lexicon.SPEECH for word in it.clause)
+    errand = it.clause.has_mostly("NOUN anim") or it.clause.free.has_mostly("NOUN accs")
     if modal and speaks and not errand and not it.clause.has(*_REPROACHES):
         return SPEAKER
     return None
@@ -256,7 +255,7 @@ def _wish(it: Dropped) -> str | None:
     """With «бы», one gives advice: «Прочитал бы книгу». Or one makes an excuse: «Сбегал бы, да не могу»."""
     if not it.clause.has("бы", "б"):
         return None
-    if any(clause.words[0].russian in ("но", "да", "если") for clause in it.later):
+    if any(clause.first.russian in ("но", "да", "если") for clause in it.later):
         return _speaker_if(it.default == SPEAKER and not it.advised)
     reproach = it.word.lemma == "мочь" and it.clause.has("и", "хоть", "хотя")
     if it.word.lemma in ("хотеть", "мочь") and not reproach:
@@ -267,7 +266,7 @@ def _wish(it: Dropped) -> str | None:
 def _praise(it: Dropped) -> str | None:
     """«Умница, сдала отчёт!», «Отлично справился». But the speaker may also act on it: «Молодец, записала»."""
     praised = _is_praise(it.previous) or _is_praise(it.next)
-    approved = any(word.russian in lexicon.APPROVAL for word in it.clause.words if word.start < it.word.start)
+    approved = it.clause.before(it.word).has(*lexicon.APPROVAL)
     cheered = _CHEERS.search(" ".join(word.russian for word in it.nearby))
     if not (praised or approved or cheered or any(word in lexicon.PRAISE for word in it.nearby)):
         return None
@@ -279,9 +278,9 @@ def _praise(it: Dropped) -> str | None:
 
 def _is_praise(clause: Clause | None) -> bool:
     """A short cry such as «Умница», or a judgement of an effort: «Отличная работа»."""
-    if clause is None or len(clause.words) > 3 or (clause.pronoun and clause.pronoun.russian != LISTENER):
+    if clause is None or len(clause) > 3 or (clause.pronoun and clause.pronoun.russian != LISTENER):
         return False
-    judges = not clause.verb and clause.words[0].mostly("ADJF Qual") and clause.words[-1] in lexicon.EFFORTS
+    judges = not clause.verb and clause.first.mostly("ADJF Qual") and clause.last in lexicon.EFFORTS
     return judges or clause.has_one_of(lexicon.PRAISE)
 
 
@@ -298,7 +297,7 @@ def _advice(it: Dropped) -> str | None:
         own = it.word in lexicon.SLIPS or it.word in lexicon.SERVICES
         return _listener_if(it.bare and it.intransitive and not own)
     # Advice on his body follows from what he did: «Закончил отчёт, отдохни».
-    rests = it.next and any(_is_to_listener(word) and word in lexicon.BODILY for word in it.next.words)
+    rests = it.next and any(_is_to_listener(word) and word in lexicon.BODILY for word in it.next)
     if rests and it.word.mostly("VERB"):
         return _listener_if(it.default == LISTENER)
     return None
@@ -309,14 +308,14 @@ def _is_saying(sentence: Sequence[Clause]) -> bool:
     if len(sentence) != 2:
         return False
     cause, effect = sentence
-    return len(cause.words) == 1 and effect.after_dash and cause.verb_is("past masc") and effect.verb_is("past masc")
+    return len(cause) == 1 and effect.after_dash and cause.verb_is("past masc") and effect.verb_is("past masc")
 
 
 def _remark(it: Dropped) -> str | None:
     """What is noticed or reproached is not the speaker's: «Вижу, засиделся», «Опять опоздал», «А обещал!»"""
     if it.noticed and it.bodily and it.default:
         return LISTENER
-    recalls = it.word.lemma == "просить" or (it.clause.words[0].russian == "а" and it.word.mostly("VERB impf"))
+    recalls = it.word.lemma == "просить" or (it.clause.first.russian == "а" and it.word.mostly("VERB impf"))
     remark = it.bodily or it.clause.has(*_REPROACHES) or recalls or it.noticed
     if remark and it.word not in lexicon.SLIPS:
         return _listener_if(it.default == LISTENER)
@@ -330,7 +329,7 @@ def _report(it: Dropped) -> str | None:
     if not it.asked or it.asked[0] is not it.next or it.intransitive or not it.word.mostly("perf"):
         return None
     question = it.asked[0]
-    first, last = question.words[0], question.words[-1]
+    first, last = question.first, question.last
     if first.russian in ("что-нибудь", "что-то") and last.russian in ("ещё", "еще"):
         return SPEAKER
     if question_word(question):
@@ -361,10 +360,10 @@ def _reply(it: Dropped) -> str | None:
 
 
 def _mentions_anybody(it: Dropped) -> bool:
-    earlier = [word for word in it.nearby if word.start < it.word.start and word.russian not in _APOLOGIES]
+    earlier = [word for word in it.nearby.before(it.word) if word.russian not in _APOLOGIES]
     if any(word.mostly("NOUN|NPRO|LATN|UNKN|VERB") or _is_to_listener(word) for word in earlier):
         return True
-    return any(word.mostly("NOUN anim nomn") or word.russian in ("ты", "вы") for word in it.nearby)
+    return it.nearby.has_mostly("NOUN anim nomn") or it.nearby.has("ты", "вы")
 
 
 _RULES = (

@@ -49,7 +49,7 @@ def _in_sentence(text: Text, words: Sequence[Word], gender: str) -> Iterator[Wor
 
 def _form_of_address(stretch: Clause, gender: str) -> Word | None:
     """Its first word, if the stretch has nothing else but a greeting, «моя» or a name."""
-    words = [word for word in stretch.words if word.russian not in (*_GREETINGS, _MY[gender])]
+    words = [word for word in stretch if word.russian not in (*_GREETINGS, _MY[gender])]
     if not words:
         return None
     first, *rest = words
@@ -63,7 +63,7 @@ def _form_of_address(stretch: Clause, gender: str) -> Word | None:
 
 def _belongs_to_earlier(text: Text, word: Word, stretch: Clause, sentence: Sequence[Clause], gender: str) -> bool:
     """Whether it describes what was just named: «Звонила Оля, подруга», «Нашла куртку. Дорогая!»"""
-    place = text.words.index(stretch.words[0])
+    place = text.words.index(stretch.first)
     before = text.words[place - 1]
     if place == 0 or before in SPANS_OF_TIME or before.russian in _GREETINGS:
         return False
@@ -81,7 +81,7 @@ def _goes_on(word: Word, later: Sequence[Clause]) -> bool:
     """Whether the sentence goes on about it: «Дорогая, но тёплая», «Брат, мама и Оля», «Хозяин, кажется, уехал»."""
     if not later:
         return False
-    following, opening = later[0], later[0].words[0]
+    following, opening = later[0], later[0].first
     is_list = following.has("и") and opening.mostly("NOUN anim nomn")
     if is_list or following.relative or opening.russian in ("но", "зато", "хотя", "и"):
         return True
@@ -90,4 +90,4 @@ def _goes_on(word: Word, later: Sequence[Clause]) -> bool:
 
 
 def _speaks_to_listener(stretch: Clause) -> bool:
-    return any(word.chance("2per|excl nomn|VERB") > 0.3 for word in stretch.words)
+    return any(word.chance("2per|excl nomn|VERB") > 0.3 for word in stretch)
