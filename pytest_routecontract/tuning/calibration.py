@@ -17,6 +17,7 @@ from ..core.judging import observe
 from ..core.metrics import Measure, Metric, Results
 from ..core.observations import Observation, Sample
 from ..routing.suite import RoutingSuite
+from .explain_miss import Scores
 
 Signal = Literal["score", "margin"]
 _Limits = Sequence[tuple[str, float]]
@@ -195,12 +196,12 @@ _LOG_TEMPERATURES = math.log(1e-3), math.log(1e3)
 
 def _logits(answers: Sequence[Scored]) -> tuple[NDArray[np.float64], NDArray[np.float64]]:
     """A row for each answer, less its largest, and where in the row the expected label is."""
-    rows = np.full((len(answers), max(len(answer.scores) for answer in answers)), np.nan)
+    are_probabilities = all(Scores(answer.scores).are_probabilities() for answer in answers)
+    rows = np.full((len(answers), max(len(answer.scores) for answer in answers)), -np.inf)
     for row, answer in zip(rows, answers, strict=True):
-        row[: len(answer.scores)] = list(answer.scores.values())
-    if np.nanmin(rows) >= 0 and np.allclose(np.nansum(rows, axis=1), 1, atol=0.01):  # they are probabilities already
-        rows = np.log(np.maximum(rows, 1e-9))
-    rows = np.nan_to_num(rows - np.nanmax(rows, axis=1, keepdims=True), nan=-np.inf, neginf=-np.inf)
+        scores = list(answer.scores.values())
+        row[: len(scores)] = np.log(np.maximum(scores, 1e-9)) if are_probabilities else scores
+    rows -= rows.max(axis=1, keepdims=True)
     wanted = [list(answer.scores).index(answer.expected) for answer in answers]
     return rows, rows[np.arange(len(rows)), wanted]
 

@@ -14,6 +14,7 @@ from ..core.english import as_json
 from ..core.errors import Place
 from ..core.folding import normalized
 from ..core.spec import Heldout
+from ..models.prompts import texts_in
 from ..models.replies import ModelReply, json_answer
 from ..models.tools import Tool
 from ..routing.cases import ENOUGH_CASES
@@ -137,7 +138,7 @@ def _leaks(text: str, tool: Tool) -> bool:
     """The router reads the description too, so a case that copies from it passes too easily."""
     if _LIKE_CODE.search(tool.name) and tool.name.casefold() in text.casefold():
         return True
-    description = "\n".join([tool.description, *_descriptions_in(tool.schema)])
+    description = "\n".join([tool.description, *texts_in(tool.schema, under=["description"])])
     words = normalized(text).split()
     length = min(_COPIED_WORDS, len(words))
     described = f" {normalized(description)} "
@@ -146,15 +147,3 @@ def _leaks(text: str, tool: Tool) -> bool:
             return True
     pieces = [piece for line in description.splitlines() for piece in examples_in(line)]
     return bool(leaked([text], [Seed(piece, None, Place(Path())) for piece in pieces], Heldout(match="near")))
-
-
-def _descriptions_in(schema: object) -> Iterator[str]:
-    if isinstance(schema, Mapping):
-        for key, value in schema.items():
-            if key == "description" and isinstance(value, str):
-                yield value
-            else:
-                yield from _descriptions_in(value)
-    elif isinstance(schema, list):
-        for item in schema:
-            yield from _descriptions_in(item)

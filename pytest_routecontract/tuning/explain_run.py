@@ -1,8 +1,7 @@
 """What a whole run suggests doing next: cases whose label may be wrong, confused labels, and labels with few seeds."""
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Mapping, Sequence
-from functools import cached_property
 from statistics import fmean, median
 from typing import NamedTuple, cast
 
@@ -13,7 +12,7 @@ from ..core.observations import Observation
 from ..routing.calls import ANY_OTHER
 from ..routing.suite import RoutingSuite
 from ..suites.seeds import NearSeed, SeedIndex, SeedPair
-from .explain_miss import Scores, preferred_label
+from .explain_miss import Scores, preferred_label, scores_of
 
 _NEIGHBOURS_COMPARED = 3
 _SEED_PAIRS = 2
@@ -119,6 +118,7 @@ class _Router:
             if answer:
                 self.answers[case_id] = answer
         self.misses = {case_id: answer for case_id, answer in self.answers.items() if answer.missed}
+        self._single_labels = set(map(suite.canonical, suite.labels)) - {CLARIFY}
 
     def vote(self, dispute: _Dispute) -> Vote:
         scores = self._scores(dispute)
@@ -139,11 +139,9 @@ class _Router:
         """If they can tell the two labels apart. A router that asks below a threshold has no score for asking."""
         if dispute.case not in self.answers:
             return None
-        scores = Scores.of(self.suite, self.answers[dispute.case].decision)
-        if scores is None or len(scores.by_label) < 2:
-            return None
-        unscored = {dispute.expected, dispute.rival} - scores.by_label.keys()
-        if len(unscored) == 2 or not unscored <= self._single_labels:
+        scores = scores_of(self.suite, self.answers[dispute.case].decision)
+        unscored = {dispute.expected, dispute.rival} - scores.keys()
+        if len(scores) < 2 or len(unscored) == 2 or not unscored <= self._single_labels:
             return None
         return scores
 
@@ -155,10 +153,6 @@ class _Router:
         side = 1 if answer.missed else -1
         confidence = answer.decision.confidence
         return side if confidence is None or answer.label == CLARIFY else side * max(confidence, 0)
-
-    @cached_property
-    def _single_labels(self) -> set[str]:
-        return set(map(self.suite.canonical, self.suite.labels)) - {CLARIFY}
 
 
 # Labels that may be wrong
@@ -182,14 +176,9 @@ def _disputes(suite: RoutingSuite, routers: Sequence[_Router]) -> list[_Dispute]
     """A router that was only unsure of the expected label disputes nothing."""
     disputes = []
     for case_id, case in suite.written.items():
-        misses = [router.misses[case_id] for router in routers if case_id in router.misses]
-        if not misses:
-            continue
         expected = suite.expected(case)
-        rivals: Counter[str] = Counter()
-        for miss in misses:
-            rival = preferred_label(suite, miss.decision) if miss.decision.refused else miss.label
-            rivals[rival] += 1
+        misses = [router.misses[case_id] for router in routers if case_id in router.misses]
+        rivals = Counter(preferred_label(suite, one.decision) if one.decision.refused else one.label for one in misses)
         del rivals[expected]
         if rivals:
             rival, _ = rivals.most_common(1)[0]
@@ -256,19 +245,18 @@ def _thin_labels(suite: RoutingSuite, answered: set[str], missed: set[str]) -> l
     sizes = suite.seed_index.sizes
     if not sizes:
         return []
-    ids_by_label = defaultdict(set)
+    cases, misses = Counter[str](), Counter[str]()
     for case_id in answered:
-        ids_by_label[suite.expected(suite.cases[case_id])].add(case_id)
-    labels = []
-    for label, ids in ids_by_label.items():
+        label = suite.expected(suite.cases[case_id])
         if label != CLARIFY and label in suite.labels:
-            labels.append(ThinLabel(label, sizes.get(label, 0), len(ids & missed), len(ids)))
+            cases[label] += 1
+            misses[label] += case_id in missed
 
     enough_seeds = max(_FEW_SEEDS, median(sizes.values()))
-    all_misses = sum(label.missed for label in labels)
-    all_cases = sum(label.cases for label in labels)
+    all_cases, all_misses = cases.total(), misses.total()
     thin = []
-    for one in labels:
+    for label, count in cases.items():
+        one = ThinLabel(label, sizes.get(label, 0), misses[label], count)
         is_often_missed = one.missed > 0 and one.missed * all_cases >= all_misses * one.cases
         if is_often_missed and one.seeds < enough_seeds:
             thin.append(one)
