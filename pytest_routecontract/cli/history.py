@@ -13,7 +13,7 @@ from ..core.errors import InputError, Place
 from ..core.metrics import Measure
 from ..ratchet.baseline import Baseline
 from ..ratchet.branch import bare_suite, moves, parsed
-from ..ratchet.scores import accuracy
+from ..ratchet.measures import accuracy
 from ..report.formatting import clip, fraction, number, percent
 from ..suites.discovery import BASELINES, is_under, kind_of_baseline
 from .console import positive, say_blocks, width

@@ -20,8 +20,8 @@ from ..core.suite import AnySuite
 from .baseline import Baseline
 from .contracts import Edits, edits_between, renamed_labels
 from .figures import Move, moves
+from .measures import accuracy, by_slice, confusions, measures_of_side
 from .reasons import BASELINE, Reasons
-from .scores import accuracy, by_slice, confusions, measures_of_side
 from .side import Side
 from .statistics import PairedTest, paired_test
 from .status import CaseResult, Status, new_harm, status_of

@@ -101,6 +101,12 @@ class Change:
         )
         return bool(self.needs_review or has_moved or has_other_misses or any(self._what_else_changed()))
 
+    @property
+    def has_only_errors(self) -> bool:
+        """As when CI has no recording of a new prompt. The router's accuracy has not been measured then."""
+        now = self.comparison.now
+        return 0 < len(now.errors) == len(now.verdicts)
+
     # In words
 
     @cached_property
@@ -112,10 +118,14 @@ class Change:
             text = f"{self._are(worse)} worse than {since}, and {others}."
         elif better:
             text = f"{self._are(better)} better than {since}, and none is worse."
+        elif self.has_only_errors:
+            text = "every case errored, so there is nothing to compare."
         elif self.subject.is_open:
             text = f"no single case is worse or better than {since}."
         else:
             text = f"its totals are compared with those {since}."
+        if self.having(Status.ERROR) and not self.has_only_errors:
+            text += f" {counted(len(self.having(Status.ERROR)), 'case')} errored, which counts as wrong."
         if worse and self.subject.suite.spec.ratchet == "totals":
             text += " This suite lets cases trade places, so only its totals can block."
         if not self.comparison.now.samples:
@@ -143,7 +153,7 @@ class Change:
 
     @cached_property
     def table(self) -> Table | None:
-        if self.comparison.figures[self.subject.suite.headline_name].before is None:
+        if self.has_only_errors or self.comparison.figures[self.subject.suite.headline_name].before is None:
             return None
         return before_after(self.subject, self.comparison, whole=self.verbose)
 

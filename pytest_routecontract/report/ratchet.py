@@ -91,7 +91,10 @@ def _in_words(subject: Subject, run: ScoredRun, cause: Cause, terms: Sequence[Te
 
     clients = "Call the model in this process, through httpx, aiohttp, requests, urllib3 or urllib."
     return {
-        Cause.ERRORS: (f"{cases} errored", [Hint("An error cannot be recorded. Mend its cause.")]),
+        Cause.ERRORS: (
+            f"{cases} errored",
+            [Hint("A baseline cannot hold an error. Follow the message of the case that failed.")],
+        ),
         Cause.WORSE: (f"{cases} got worse", how_to_accept(run.policy, chain(*run.side.samples.values()))),
         Cause.NEW_MISSES: (f"{cases} missed with no entry in the baseline", record),
         Cause.REMOVED: (f"{cases} in the baseline left the suite", accept_the_whole),

@@ -13,8 +13,8 @@ from ..core.spec import Match
 from ..ratchet.baseline import router_of
 from ..ratchet.branch import BaselineChange
 from ..ratchet.compare import Comparison, Figure
+from ..ratchet.measures import slices
 from ..ratchet.run import Selection
-from ..ratchet.scores import slices
 from ..ratchet.statistics import wilson
 from ..ratchet.status import CaseResult, Status
 from ..suites.discovery import checkout_of, suite_stem

@@ -7,8 +7,8 @@ from itertools import islice, zip_longest
 from ..core.cases import FACETS, Facet
 from ..core.metrics import Measure, Metric, Unit, measure_all
 from ..core.observations import Requests
+from ..ratchet.measures import by_slice, confusions
 from ..ratchet.run import ScoredRun
-from ..ratchet.scores import by_slice, confusions
 from ..ratchet.status import Status
 from .blocks import Cell, Row, Table
 from .cost import Cost, Stage, cost, stages

@@ -22,6 +22,8 @@ def test_a_changed_prompt_is_a_new_request(replayed):
     replayed.router(prompt="Classify it.")
     assert replayed.run(ONLY) == (1, 0)
     replayed.result.stdout.fnmatch_lines(["*a request is not in recordings*--route-update*"])
+    assert "every case errored, so there is nothing to compare" in replayed.said
+    assert "too few cases to tell" not in replayed.said
     assert replayed.run() == (0, 3)
     assert "What changed in its requests: the system prompt." in replayed.said
     assert replayed.run(UPDATE) == (0, 3)

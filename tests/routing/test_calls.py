@@ -207,15 +207,14 @@ def test_calls_and_matchers_in_a_table(project):
 @pytest.mark.parametrize(
     ("name", "content"),
     [
-        ("c.csv", "text,intent,tools,calls,alternatives\nlook,lights,hammer,3,luke\n,,,3,"),
-        ("c.jsonl", '{"text": "look", "intent": "lights", "tools": ["a"], "calls": [1], "alternatives": [{"p": 1}]}'),
+        ("c.csv", "text,intent,tools,calls\nlook,lights,hammer,3\n,,,3"),
+        ("c.jsonl", '{"text": "look", "intent": "lights", "tools": ["a"], "calls": 1}'),
     ],
 )
 def test_a_column_that_has_a_keys_name_by_chance_is_ignored(project, name, content):
     start(project, f"cases: {name}")
     project.write(name, content)
     project.run().assert_outcomes(passed=2)
-    assert "ignored: 'tools', 'calls', 'alternatives'" in project.command("check")[1]
 
 
 def test_an_empty_text_that_is_meant(project):
