@@ -7,7 +7,7 @@ from ..core.answers import ARGUMENT_KEYS, NAME_KEYS
 from ..core.checks import CLARIFY, NO_CALL
 from ..core.errors import Place, private
 from .column_names import TRIGGER, fold, has_answer
-from .documents import parse_cell
+from .documents import parse_answer
 from .files import SettingNeeded, Source, UnknownShape
 from .untyped import Fields, as_flag, is_matcher, is_null
 
@@ -165,7 +165,7 @@ def _parsed(value: Any, brackets: str = "{") -> Any:
         return value
     if not value.strip():
         return None
-    return parse_cell(value) if value.lstrip()[0] in brackets else value
+    return parse_answer(value) if value.lstrip()[0] in brackets else value
 
 
 def literal_slots(arguments: Mapping[str, Any]) -> Fields:

@@ -245,6 +245,14 @@ def parse_cell(cell: str) -> Any:
         raise ValueError("what is in brackets is not valid JSON, with each key once") from None
 
 
+_QUOTED_OR_NONE = re.compile(r"""('(?:[^'\\]|\\.)*'|"(?:[^"\\]|\\.)*")|(?<=': )None(?=[,}])""")
+
+
+def parse_answer(cell: str) -> Any:
+    """Slots or calls in a string. A data frame writes them as Python does, where `'room': None` is a null."""
+    return parse_cell(_QUOTED_OR_NONE.sub(lambda found: found[1] or "null", cell))
+
+
 def read_document(path: Path, reference: Reference, most_items: int = MAX_SEEDS) -> Any:
     text = read_text(path, reference.encoding)
     return parse_document(text, path, is_json=reference.format_of(path) == "json", most_items=most_items)

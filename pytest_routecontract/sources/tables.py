@@ -13,7 +13,7 @@ from typing import Any, NamedTuple
 from ..core.errors import InputError, Place, private
 from .column_names import fold, is_transcript
 from .columns import Columns
-from .documents import parse_cell
+from .documents import parse_answer, parse_cell
 from .files import SettingNeeded, Source, read_text
 from .untyped import NO_RESULT, TOO_LONG, Bare, Fields, Record
 
@@ -194,7 +194,8 @@ def _read_cell(key: str, cell: Any) -> Any:
         return parse_cell(cell) if _MATCHER.match(cell) else Bare(cell)
     if key not in _READERS:
         return str(cell)
-    return parse_cell(cell) if cell[0] + cell[-1] in ("[]", "{}") else _READERS[key](cell)
+    parse = parse_answer if key in ("slots", "calls", "alternatives") else parse_cell
+    return parse(cell) if cell[0] + cell[-1] in ("[]", "{}") else _READERS[key](cell)
 
 
 def _list(cell: str, separators: str = r"[,;|\n]") -> list[str]:

@@ -78,3 +78,11 @@ def test_only_a_table_of_drafts_loses_the_apostrophe_before_a_formula(read):
     rows = "'=1,a\n''+2,a\n'tis,a"
     assert [case["text"] for case in read("c.csv", f"text,intent,unreviewed\n{rows}")] == ["=1", "'+2", "'tis"]
     assert [case["text"] for case in read("c.csv", f"text,intent\n{rows}")] == ["'=1", "''+2", "'tis"]
+
+
+def test_none_in_a_mapping_that_python_wrote_is_an_absent_slot(read):
+    written = {"room": None, "mode": "None", "memo": "as in {'a': None}"}
+    assert read("c.tsv", f"text\tintent\tslots\na\tb\t{written}")[0]["slots"] == written
+    calls = [{"intent": "b", "slots": written}]
+    assert read("c.tsv", f"text\tcalls\na\t{calls}")[0]["calls"] == calls
+    assert read("c.tsv", "text\tintent\tslots\na\tb\t{mode: None}")[0]["slots"] == {"mode": "None"}
