@@ -22,13 +22,11 @@ _CHARACTERS_SHOWN = 30
 
 def invariant_part(answer: object, fields: Iterable[str]) -> str:
     """These fields of an answer's `request`, as text for a snapshot: a snapshot of a mapping would lose its order."""
-    request = as_decision(answer).request
-    if request is None:
-        raise ValueError("the answer has no `request`. Have the router return Decision(..., request=body).")
+    request = as_decision(answer).request or {}
     names = [fields] if isinstance(fields, str) else list(fields)
-    missing = [name for name in names if name not in request]
-    if missing:
-        raise ValueError(f"the request has no {missing[0]!r}. It has: {', '.join(request)}.")
+    for name in names:
+        if name not in request:
+            raise ValueError(f"the answer's `request` has no {name!r}. Have the router return Decision(request=body).")
     return json.dumps({name: request[name] for name in names}, ensure_ascii=False, indent=2)
 
 

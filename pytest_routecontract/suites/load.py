@@ -107,10 +107,7 @@ def check_keys(suite: AnySuite, where: Where) -> None:
             raise InputError(where(key, index), f"{name!r} is in `{key}` twice. Remove one")
     for key, names in (("prices", suite.spec.prices), ("noisy", suite.spec.noisy), ("replay", suite.spec.replay)):
         for name in names:
-            if name.lower() in ("true", "false", "yes", "no") and name not in suite.routers:
-                remedy = f"Write `{key}: [{', '.join(suite.routers)}]`, or remove the key"
-                raise InputError(where(key, name), f"`{key}` takes the names of fixtures. {remedy}")
-            _check_router(name, suite, where(key, name))
+            _check_router(key, name, suite, where(key, name))
     if not suite.cases:  # only `draft` loads such a suite, and its gates have nothing to be checked against yet
         return
     for index, gate in enumerate(suite.spec.gates):
@@ -122,15 +119,16 @@ def check_fixture_name(name: str, place: Place) -> None:
         raise InputError(place, f"{name!r} cannot name a pytest fixture. Use the name of the fixture's function")
 
 
-def _check_router(name: str, suite: AnySuite, place: Place) -> None:
+def _check_router(key: str, name: str, suite: AnySuite, place: Place) -> None:
     if name not in suite.routers:
-        raise InputError(place, f"the suite does not list {name!r}. {suggest(name, suite.routers)}")
+        problem = f"`{key}` takes a fixture's name, and the suite does not list {name!r}"
+        raise InputError(place, f"{problem}. {suggest(name, suite.routers)}")
 
 
 def _check_gate(gate: Gate, suite: AnySuite, where: Where) -> None:
     for key, name in (("router", gate.router), ("against", gate.against)):
         if name is not None:
-            _check_router(name, suite, where(key))
+            _check_router(key, name, suite, where(key))
     if not any(map(gate.binds, suite.routers)):
         raise InputError(where("against"), f"there is nothing to compare with {gate.against!r}. List another beside it")
     if gate.ratchet and suite.spec.sealed:

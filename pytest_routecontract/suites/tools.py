@@ -40,10 +40,15 @@ def list_tools(written: Any, place: Place) -> ListedTools:
     if isinstance(written, list):
         return ListedTools([_typed(*entry) for entry in items(written, place)])
     if not runs_code(written):
-        return _from_files(reference(Reference, written, place), place)
-    if isinstance(written, str):
-        return _from_python(written, place)
-    return _from_server(validate(McpServer, as_text(written), written, place), place)
+        listed = _from_files(reference(Reference, written, place), place)
+    elif isinstance(written, str):
+        listed = _from_python(written, place)
+    else:
+        listed = _from_server(validate(McpServer, as_text(written), written, place), place)
+    if not listed.entries:
+        remedy = "Add some, or give `tools` a `field:` that leads to them in its file"
+        raise InputError(place, f"`tools` leads to no tools that a model may call. {remedy}")
+    return listed
 
 
 def _typed(written: Any, place: Place) -> _Entry:
@@ -67,9 +72,6 @@ def _from_files(source: Reference, place: Place) -> ListedTools:
                 entries += _listed(value, value_place)
         else:
             raise InputError(file, "tools are kept in JSON, YAML or SKILL.md files. Save them as one of those")
-    if not entries:
-        remedy = "List some, or give `tools` a `field:` that leads to them"
-        raise InputError(files[0], f"there are no tools here that a model may call. {remedy}")
     registry = files[0] if len(files) == 1 else source.pattern
     return ListedTools([_typed(*entry) for entry in entries], registry)
 
@@ -90,9 +92,8 @@ def _listed(value: Any, place: Place) -> list[_Entry]:
 
 def _from_python(name: str, place: Place) -> ListedTools:
     value = load_value(name, place)
-    if isinstance(value, Mapping):
-        value = value["tools"] if "tools" in value else value.values()
-    value = getattr(value, "tools", value)  # an MCP reply, or an agent
+    # An MCP reply, a request and an agent have them under `tools`.
+    value = value.get("tools", value) if isinstance(value, Mapping) else getattr(value, "tools", value)
     if isinstance(value, Mapping):
         value = value.values()
     if not isinstance(value, Iterable) or isinstance(value, str | bytes):
@@ -106,8 +107,6 @@ def _from_python(name: str, place: Place) -> ListedTools:
         except Exception as error:  # a framework's own properties run here
             remedy = "Give it as {'name': …, 'description': …, 'parameters': …}"
             raise InputError(place, f"cannot read tool {number} of {name}: {redact(str(error))}. {remedy}") from None
-    if not entries:
-        raise InputError(place, f"{name} gives no tools. Add some, or remove `tools`")
     return ListedTools(entries, file_named_in(name, place))
 
 
@@ -157,8 +156,6 @@ def _from_server(server: McpServer, place: Place) -> ListedTools:
         if _URL.match(server.mcp[0]):
             remedy = "Give its Streamable HTTP URL, which often ends in /mcp. The older SSE transport is not supported"
         raise InputError(place, f"{problem}. {remedy}") from None
-    if not tools:
-        raise InputError(place, "the MCP server lists no tools. Add some, or remove `tools`")
     return ListedTools([(tool, place) for tool in tools], "the MCP server's tools", is_live=True)
 
 
