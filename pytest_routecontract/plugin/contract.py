@@ -118,9 +118,9 @@ class Contract:
         """Why the router has asked not to be called again."""
         return self._sampler.stopped if self._sampler else None
 
-    def payload(self, observations: Sequence[Observation], status: Status | None = None) -> Payload:
+    def payload(self, observations: Sequence[Observation]) -> Payload:
         settings = self._sampler.settings if self._sampler else None
-        return Payload(self.suite, observations, settings, self._collected, status, self.replayer.take_used())
+        return Payload(self.suite, observations, settings, self._collected, self.replayer.take_used())
 
     # The router's object, and how it is called
 
@@ -280,8 +280,6 @@ class Payload(NamedTuple):
     observations: Sequence[Observation] = ()
     settings: Mapping[str, Any] | None = None
     collected: Sequence[str] | None = None
-    status: Status | None = None
-    """That of its one case, which the controller need not decide again."""
     used: Sequence[Any] = ()
     """What its recording is to hold, if the run writes one."""
     resampled: Sequence[Observation] = ()
@@ -297,8 +295,6 @@ class Payload(NamedTuple):
         del fields["suite"]
         for name in ("observations", "resampled"):
             fields[name] = [_packed_observation(self.suite, one, sent_tools) for one in fields[name]]
-        if self.status is not None:
-            fields["status"] = self.status.value
         return masked(json.dumps(fields))  # only this process knows the router's keys
 
     @classmethod
@@ -307,8 +303,6 @@ class Payload(NamedTuple):
         fields = json.loads(text)
         for name in ("observations", "resampled"):
             fields[name] = [_unpacked_observation(suite, one) for one in fields[name]]
-        if fields["status"] is not None:
-            fields["status"] = Status(fields["status"])
         if fields["heldout"] is not None:
             fields["heldout"] = HeldoutResult.from_json(fields["heldout"])
         return cls(suite, **fields)

@@ -131,17 +131,12 @@ class Controller:
             by_case[observation.case].append(observation)
         if router.observations.keys().isdisjoint(by_case):  # else a plugin has run the test twice
             self._store(run, name, payload.observations, self._take_settings(run, name, payload))
-        for case_id, observations in by_case.items():
-            router.observations[case_id] = observations
-            router.statuses.pop(case_id, None)
-            if payload.status is not None:
-                router.statuses[case_id] = payload.status
+        router.observations.update(by_case)
 
         # A noisy router's last test may bring further samples of cases that have been reported.
         resampled = [one for one in payload.resampled if one.case in router.observations]
         for observation in resampled:
             router.observations[observation.case].append(observation)
-            router.statuses.pop(observation.case, None)
         self._store(run, name, resampled, None)
 
     def _take_settings(self, run: ObservedSuite, name: str, payload: Payload) -> Mapping[str, Any] | None:

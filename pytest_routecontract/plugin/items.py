@@ -135,7 +135,7 @@ class CaseItem(pytest.Function):
 
     def _judged(self, observations: list[Observation], exception: BaseException | None) -> Result:
         case = self.contract.judge(observations)
-        payload = self.contract.payload(observations, case.status)
+        payload = self.contract.payload(observations)
         verdicts = [one.verdict for one in observations if not one.extra]
         missed = any(verdict.failed for verdict in verdicts)
         if self.contract.policy.blocks(case.status) or (missed and self.config.getoption("runxfail", False)):

@@ -31,7 +31,7 @@ from .trends import Trend, sealed_trends, totals_of, trends
 def compare(
     before: Side, now: Side, *, reasons: Reasons | None = None, decided: Mapping[str, Status] | None = None
 ) -> "Comparison":
-    """`decided` has the statuses that the cases' own tests have found, beside these very verdicts."""
+    """`decided` has the statuses that another comparison has found, beside these very verdicts."""
     names = renamed_labels(before, now.suite)
     aligned = replace(before, suite=now.suite)
     if names:

@@ -27,8 +27,6 @@ class ObservedRouter:
     skipped: str | None = None
     observations: dict[str, list[Observation]] = field(default_factory=dict)
     """By case id."""
-    statuses: dict[str, Status] = field(default_factory=dict)
-    """By case id, the status that the case's own test decided. Stored observations have none."""
     used_responses: list[Any] = field(default_factory=list)
     """The lines of its recording that an update has used."""
 
@@ -100,8 +98,6 @@ class ScoredRun:
             policy.start,
             now=side_of(policy.suite, policy.router, observed),
             reasons={BASELINE: options.accept} if options.accept else {},
-            # A run that records has read its baseline again, since another may have changed it.
-            decided={} if options.recording else observed.statuses,
         )
         return cls(policy, comparison, observed.skipped)
 

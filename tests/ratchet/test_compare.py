@@ -95,7 +95,7 @@ def test_an_unchanged_router_with_free_edits_is_never_red(new_repo, answers, edi
     assert new_repo.check().ret == 0
 
 
-def test_a_failing_case_is_judged_once(repo, monkeypatch):
+def test_a_failing_case_is_judged_once_in_its_test_and_once_for_the_run(repo, monkeypatch):
     judged, status_of = [], compare.status_of
 
     def counting(suite, case_id, *args, **keys):
@@ -104,4 +104,4 @@ def test_a_failing_case_is_judged_once(repo, monkeypatch):
 
     monkeypatch.setattr(compare, "status_of", counting)
     repo.project.answer(blank="chat", sleep="act")
-    assert (repo.check().ret, judged.count("sleep")) == (1, 1)
+    assert (repo.check().ret, judged.count("sleep")) == (1, 2)
