@@ -1,8 +1,8 @@
 """Show accuracy commit by commit, from the committed baselines alone."""
 
 import argparse
-import functools
 import json
+import re
 from collections.abc import Iterator, Sequence
 from itertools import islice
 from pathlib import Path
@@ -12,29 +12,21 @@ from ..base.git import Commit, Repository
 from ..core.errors import InputError, Place
 from ..core.metrics import Measure
 from ..ratchet.baseline import Baseline
-from ..ratchet.branch import bare_suite, moves, parsed
+from ..ratchet.branch import bare_suite, parsed
 from ..ratchet.measures import accuracy
 from ..report.formatting import clip, fraction, number, percent
-from ..suites.discovery import BASELINES, is_under, kind_of_baseline
+from ..suites.discovery import is_under, kind_of_baseline
 from .console import positive, say_blocks, width
 
-
-class _Blobs(NamedTuple):
-    """The ids of a file's content before a commit and after it. None where there was no such file."""
-
-    old: str | None
-    new: str | None
-
-
-class _LogEntry(NamedTuple):
-    commit: str
-    date: str
-    subject: str
-    files: dict[Path, _Blobs]
+# A commit in `git log --raw`, with the id of the file's new content and a letter for what happened to it.
+_LOG_ENTRY = re.compile(r"^(\w+) (\S+) (.*)\n+:\d+ \d+ \w+ (\w+) ([A-Z])", re.MULTILINE)
+_DELETED, _COPIED = "D", "C"
 
 
 class _Version(NamedTuple):
-    entry: _LogEntry
+    commit: str
+    date: str
+    subject: str
     baseline: Baseline | None
     """None if the commit removed the file, or left it damaged."""
     removed: bool
@@ -57,11 +49,7 @@ def add_arguments(parser: argparse.ArgumentParser) -> None:
 def run(args: argparse.Namespace) -> int:
     paths = [path.resolve() for path in args.paths or [Path()]]
     repository = Repository.around(paths[0])
-    log_of = functools.cache(_read_log)
-    histories = {}
-    for path in _committed_baselines(repository, paths):
-        owner = Repository.around(path)  # a submodule has its own commits
-        histories[path] = _rows(_versions(owner, log_of(owner), path), args.limit)
+    histories = {path: _rows(_versions(path), args.limit) for path in _committed_baselines(repository, paths)}
 
     if args.json:
         print(json.dumps([_as_json(path, row) for path, rows in histories.items() for row in rows], indent=2))
@@ -88,47 +76,17 @@ def _committed_baselines(repository: Repository, paths: Sequence[Path]) -> list[
     return list(dict.fromkeys(chosen))
 
 
-def _read_log(repository: Repository) -> list[_LogEntry]:
-    """The commits that changed a baseline, the newest first. A merged branch counts as its merge commit."""
-    form = ["--first-parent", "-m", "--root", "--raw", "--no-abbrev", "--no-renames", "--no-show-signature"]
-    fields = iter(repository.fields("log", *form, "--format=%h %cs %s", "HEAD", "--", BASELINES))
-    entries: list[_LogEntry] = []
-    for field in fields:
-        is_about_a_file = field.lstrip().startswith(":")
-        if not is_about_a_file:
-            commit, date, subject = field.split(" ", 2)
-            entries.append(_LogEntry(commit, date, subject, {}))
-            continue
-        path = repository.top / next(fields)
-        if kind_of_baseline(path):
-            old, new = (blob if blob.strip("0") else None for blob in field.split()[2:4])
-            entries[-1].files[path] = _Blobs(old, new)
-    return entries
-
-
-def _versions(repository: Repository, log: Sequence[_LogEntry], path: Path) -> Iterator[_Version]:
-    """The newest first. A baseline that was moved or renamed is followed."""
-    for entry in log:
-        blobs = entry.files.get(path)
-        if blobs is None:
-            continue
-        baseline = _parsed(repository, path, blobs.new)
-        yield _Version(entry, baseline, removed=blobs.new is None)
-        if blobs.old is None and baseline:
-            path = _earlier_path(repository, entry, path)
-
-
-def _earlier_path(repository: Repository, entry: _LogEntry, path: Path) -> Path:
-    gone = {old: _parsed(repository, old, blobs.old) for old, blobs in entry.files.items() if blobs.new is None}
-    if not gone:
-        return path
-    added = {new: _parsed(repository, new, blobs.new) for new, blobs in entry.files.items() if blobs.old is None}
-    came_from = {new: old for old, new in moves(gone, added).items()}
-    return came_from.get(path, path)
-
-
-def _parsed(repository: Repository, path: Path, blob: str | None) -> Baseline | None:
-    return parsed(repository.content(path, blob), path) if blob else None
+def _versions(path: Path) -> Iterator[_Version]:
+    """The newest first. A merged branch counts as its merge commit. A moved or renamed baseline is followed."""
+    repository = Repository.around(path)  # a submodule has its own commits
+    form = ["--follow", "--first-parent", "-m", "--root", "--raw", "--no-abbrev", "--no-show-signature"]
+    log = repository.text("log", *form, "--format=%h %cs %s", "HEAD", "--", f":(literal){path}")
+    for commit, date, subject, blob, change in _LOG_ENTRY.findall(log):
+        removed = change == _DELETED
+        baseline = None if removed else parsed(repository.content(path, blob), path)
+        yield _Version(commit, date, subject, baseline, removed)
+        if change == _COPIED:  # git would go on with another router's baseline, which only looks like this one
+            return
 
 
 # Showing it
@@ -159,12 +117,12 @@ def _lines(path: Path, rows: Sequence[_Row]) -> Iterator[str]:
     cell_width = max((len(_cell(row)) for row in rows), default=0)
     last = None
     for row in rows:
-        entry, now = row.version.entry, row.accuracy
+        version, now = row.version, row.accuracy
         step = ""
         if now and last and now.value != last.value:
             step = f"{(now.value - last.value) * 100:+.1f}"
-        line = f"  {entry.commit[:7]}  {entry.date}  {_cell(row):>{cell_width}}  {step:>6}  "
-        yield line + clip(entry.subject, max(width() - len(line), 20))
+        line = f"  {version.commit[:7]}  {version.date}  {_cell(row):>{cell_width}}  {step:>6}  "
+        yield line + clip(version.subject, max(width() - len(line), 20))
         for reason in row.reasons:
             yield f"      accepted: {reason}"
         last = now or last
@@ -178,12 +136,12 @@ def _cell(row: _Row) -> str:
 
 
 def _as_json(path: Path, row: _Row) -> dict[str, Any]:
-    entry, right = row.version.entry, row.accuracy
+    version, right = row.version, row.accuracy
     return {
         "baseline": str(Place(path)),
-        "commit": entry.commit,
-        "date": entry.date,
-        "subject": entry.subject,
+        "commit": version.commit,
+        "date": version.date,
+        "subject": version.subject,
         "right": right and right.hits,
         "cases": (right and right.of) or None,
         "reasons": row.reasons,
