@@ -4,7 +4,7 @@ import argparse
 import unicodedata
 from collections import defaultdict
 from collections.abc import Collection, Mapping, Sequence
-from functools import cached_property
+from functools import cache, cached_property
 from pathlib import Path
 from typing import Annotated, Any
 
@@ -87,7 +87,7 @@ class StoredRun:
         self._shards: set[str] = set()
         self._changed: dict[Path, dict[str, None]] = defaultdict(dict)
         self._unknown: dict[Path, dict[str, None]] = defaultdict(dict)
-        self._loaded: dict[Path, AnySuite] = {}
+        self._suite_at = cache(load_suite)
         self._sealed: dict[AnySuite, dict[str, None]] = {}
         """The sealed suites that ran, each with the routers that failed it."""
 
@@ -163,7 +163,7 @@ class StoredRun:
         if (name, recorded_path) in self._by_name:
             return self._by_name[name, recorded_path]
 
-        path = self._find_suite(name, recorded_path, place).resolve()
+        path = self._find_suite(name, recorded_path, place)
         if recorded_path:
             twin = self._recorded_as.setdefault(path, recorded_path)
             if twin != recorded_path:
@@ -176,12 +176,6 @@ class StoredRun:
 
     def _run_on(self, suite: AnySuite) -> ObservedSuite:
         return self.runs.setdefault(suite.path, ObservedSuite(suite))
-
-    def _suite_at(self, path: Path) -> AnySuite:
-        path = path.resolve()
-        if path not in self._loaded:
-            self._loaded[path] = load_suite(path)
-        return self._loaded[path]
 
     @cached_property
     def _suites_here(self) -> list[Path]:
@@ -202,7 +196,7 @@ class StoredRun:
         if len(found) != 1:
             how_many = f"{len(found)} suites are" if found else "no suite is"
             raise InputError(place, f"{how_many} named {name!r} under this folder. Name its file with --suite.")
-        return found[0]
+        return found[0].resolve()
 
     def problems(self) -> list[str]:
         """Why these answers cannot stand for today's suites."""
