@@ -12,31 +12,34 @@ MOST_BYTES = 200 * 2**20
 
 
 class ReplyCache:
-    """A file for each reply. To fail to read or write one only costs a request."""
+    """One router's replies, each in a file. To fail to read or write one only costs a request."""
 
-    def __init__(self, folder: Path) -> None:
-        self._folder = folder
+    def __init__(self, folder: Path | None, owner: str) -> None:
+        """With no folder it keeps nothing. `owner` parts two routers that send one request to two local servers."""
+        self._folder, self._owner = folder, owner
 
-    def find(self, owner: str, request: str, sample: int, turn: int) -> Entry | None:
-        try:
-            return Entry(*json.loads(self._path(owner, request, sample, turn).read_bytes()))
-        except (OSError, ValueError, TypeError):
-            return None
+    def find(self, request: str, sample: int, turn: int) -> Entry | None:
+        with contextlib.suppress(OSError, ValueError, TypeError):
+            if self._folder:
+                return Entry(*json.loads((self._folder / self._name(request, sample, turn)).read_bytes()))
+        return None
 
-    def add(self, owner: str, entry: Entry) -> None:
+    def add(self, entry: Entry) -> None:
         with contextlib.suppress(OSError):
-            replace_file(self._path(owner, entry.request, entry.sample, entry.turn), json.dumps(entry).encode())
+            if self._folder:
+                name = self._name(entry.request, entry.sample, entry.turn)
+                replace_file(self._folder / name, json.dumps(entry).encode())
 
-    def _path(self, owner: str, request: str, sample: int, turn: int) -> Path:
-        """Two routers may send the same request to two local servers, so each has its own replies."""
-        return self._folder / f"{digest([owner, request, sample, turn]).hex()[:32]}.json"
+    def _name(self, request: str, sample: int, turn: int) -> str:
+        return f"{digest([self._owner, request, sample, turn]).hex()[:32]}.json"
 
-    def prune(self) -> None:
-        """Delete the oldest, down to the limit."""
-        with contextlib.suppress(OSError):
-            files = [(path.stat(), path) for path in self._folder.iterdir()]
-            room = MOST_BYTES
-            for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
-                room -= status.st_size
-                if room < 0:
-                    path.unlink()
+
+def prune(folder: Path) -> None:
+    """Delete the oldest replies, down to the limit."""
+    with contextlib.suppress(OSError):
+        files = [(path.stat(), path) for path in folder.iterdir()]
+        room = MOST_BYTES
+        for status, path in sorted(files, key=lambda file: -file[0].st_mtime):
+            room -= status.st_size
+            if room < 0:
+                path.unlink()

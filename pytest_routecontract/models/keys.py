@@ -4,7 +4,7 @@ import contextlib
 import hashlib
 import json
 import re
-from collections.abc import Iterator, Mapping, Sequence
+from collections.abc import Collection, Iterator, Mapping, Sequence
 from functools import cached_property, lru_cache
 from typing import Any
 
@@ -18,6 +18,9 @@ NOT_IN_THE_KEY = frozenset().union(
     ("service_tier", "store", "storage_routing", "requestMetadata", "safety_identifier", "user", "user_profile_id"),
 )
 """These fields are about caches, bills and logs. `metadata` is not among them, since a gateway may route by it."""
+
+# `ignore` is for what the model reads as text. In a model's name or a tool's schema, a date is no clock.
+_PROMPT_FIELDS = (*SYSTEM_FIELDS, *MESSAGE_FIELDS, "description")
 
 _MADE_UP_ID = re.compile(r"pyd_ai_[0-9a-f]{32}")
 _TOOL_FIELDS = ("tools", "functions", "toolConfig", "tool_choice", "mcp_servers")
@@ -41,7 +44,7 @@ class Key:
         # A date that is part of the case is no clock: a case with another date must not get this one's answer.
         from_the_case = []
         for pattern in ignore:
-            before, body = body, _without_in_prompts(pattern, body)
+            before, body = body, without(pattern, body, _PROMPT_FIELDS)
             if body != before:
                 from_the_case += [match[0] for match in pattern.finditer(case_text)]
         self._body = body
@@ -101,22 +104,6 @@ def _changed_tools(before: Mapping[str, str], now: Mapping[str, str]) -> Iterato
                 yield f"the {part} of `{name}`"
 
 
-# `ignore` is for what the model reads as text. In a model's name or a tool's schema, a date is no clock.
-
-_PROMPT_FIELDS = (*SYSTEM_FIELDS, *MESSAGE_FIELDS, "description")
-
-
-def _without_in_prompts(pattern: re.Pattern[str], value: Any) -> Any:
-    if isinstance(value, list):
-        return [_without_in_prompts(pattern, item) for item in value]
-    if not isinstance(value, dict):
-        return value
-    return {
-        name: without(pattern, item) if name in _PROMPT_FIELDS else _without_in_prompts(pattern, item)
-        for name, item in value.items()
-    }
-
-
 def json_in_schema_order(text: str) -> Any:
     return json.loads(text, object_hook=_keeping_schema_order)
 
@@ -142,14 +129,16 @@ def without_made_up_ids(value: Any, field: str = "") -> Any:
     return fields
 
 
-def without(pattern: re.Pattern[str], value: Any) -> Any:
-    if isinstance(value, str):
-        return pattern.sub("", value)
-    if isinstance(value, list):
-        return [without(pattern, item) for item in value]
+def without(pattern: re.Pattern[str], value: Any, under: Collection[str] | None = None) -> Any:
+    """Remove the matches from every text, or only from those that are inside a field with one of these names."""
     if isinstance(value, dict):
-        return {name: without(pattern, item) for name, item in value.items()}
-    return value
+        return {
+            name: without(pattern, item, None if under is None or name in under else under)
+            for name, item in value.items()
+        }
+    if isinstance(value, list):
+        return [without(pattern, item, under) for item in value]
+    return pattern.sub("", value) if under is None and isinstance(value, str) else value
 
 
 def digest(value: object) -> bytes:

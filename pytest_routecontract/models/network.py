@@ -77,12 +77,10 @@ def listening(listener: Listener) -> Iterator[None]:
     outer = _origin.get()
     listeners = (listener, *outer.listeners) if outer.listeners in _running else (listener,)
     _running[listeners] = threading.current_thread()
-    token = _origin.set(_Origin(listeners, is_given_up=outer.is_given_up))
     try:
-        with patches.scope(_PATCHES):
+        with setting(_origin, _Origin(listeners, is_given_up=outer.is_given_up)), patches.scope(_PATCHES):
             yield
     finally:
-        _origin.reset(token)
         del _running[listeners]
 
 
@@ -90,7 +88,7 @@ def listening(listener: Listener) -> Iterator[None]:
 def refused_once(is_given_up: Callable[[], bool]) -> Iterator[None]:
     """For code that may outlive its sample. Its later requests to a model are no other sample's, and are not sent."""
     origin = _origin.get()
-    with patches.scope(), _setting(_origin, origin._replace(is_given_up=is_given_up)):
+    with patches.scope(), setting(_origin, origin._replace(is_given_up=is_given_up)):
         yield
 
 
@@ -128,7 +126,7 @@ def _possible_samples(request: Request) -> list[_Listeners]:
 
 
 @contextlib.contextmanager
-def _setting(variable: ContextVar[Any], value: object) -> Iterator[None]:
+def setting(variable: ContextVar[Any], value: object) -> Iterator[None]:
     token = variable.set(value)
     try:
         yield
@@ -176,7 +174,7 @@ def _relay(
     """`send` and `build` give the client's own kind of response, and `read` reads one to its end."""
     response, readers = _tell_listeners(request)
     if response is None:
-        with _setting(_origin, _Origin(is_sending=True)):
+        with setting(_origin, _Origin(is_sending=True)):
             sent = send()
             if not readers:
                 return sent
@@ -194,7 +192,7 @@ async def _relay_async(
 ) -> Any:
     response, readers = _tell_listeners(request)
     if response is None:
-        with _awaiting(readers), _setting(_origin, _Origin(is_sending=True)):
+        with _awaiting(readers), setting(_origin, _Origin(is_sending=True)):
             sent = await send()
             if not readers:
                 return sent
@@ -281,7 +279,7 @@ def _bound(function: Callable[..., Any], origin: _Origin) -> Callable[..., Any]:
     seconds = replayed_seconds.get()
 
     def run(*args: Any, **kwargs: Any) -> Any:
-        with _setting(_origin, origin), _setting(replayed_seconds, seconds):
+        with setting(_origin, origin), setting(replayed_seconds, seconds):
             return function(*args, **kwargs)
 
     return run

@@ -1,90 +1,25 @@
-"""One router's requests to a model, over a run: what may answer them, and where paid replies are kept."""
+"""One router's requests to a model, over a run: a tape for each sample, and the paid replies that are kept."""
 
-import contextlib
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
-from pathlib import Path
-from typing import Literal
+from collections.abc import Callable
 
 from ..core.cases import Case
-from ..core.errors import InputError, RunStopped
+from ..core.errors import RunStopped
 from ..core.observations import Requests, Sample
-from ..core.spec import Replay, fixture_of
-from ..core.suite import AnySuite
-from .apis import Request
-from .cache import ReplyCache
-from .recording import Entry, Recording, RecordingFile, Use, read_entries, recording_path
-from .tape import Rules, Tape
+from .recording import Use
+from .rules import Rules
+from .tape import Tape
 
 _NOT_REPLAYED = "a request that cannot be replayed"
 
 
-@dataclass
-class Shared:
-    """What all the routers of one process have in common."""
-
-    mode: Literal["auto", "only", "off", "recorded"]
-    updating: bool
-    cache: Callable[[], ReplyCache | None]
-    spend: Callable[[], str | None]
-    """It counts one request against the budget, and says why not if that is spent."""
-    suites: Callable[[], Sequence[Path]]
-    """Those on disk, since the suite that has made a request may not be among those that run."""
-
-    def __post_init__(self) -> None:
-        self._recordings: dict[str, Recording] = {}
-        self._local_models: dict[str, dict[str, str]] = {}
-
-    def local_model(self, request: Request) -> str:
-        from .local_server import model_for  # it imports an HTTP client
-
-        return model_for(request, self._local_models)
-
-    def all_recordings(self, router: str) -> Recording:
-        """A router that several suites share may make a request only once, as to embed its index on first use."""
-        if router not in self._recordings:
-            entries: list[Entry] = []
-            for suite in self.suites():
-                with contextlib.suppress(InputError):  # there is none, or its own suite reports the error
-                    entries += read_entries(recording_path(suite, router), updating=False)[1]
-            self._recordings[router] = Recording(entries)
-        return self._recordings[router]
-
-
 class Replayer:
-    def __init__(self, suite: AnySuite, router: str, shared: Shared, update_command: str) -> None:
-        settings = suite.spec.replay.get(fixture_of(router), Replay())
-        self._file = RecordingFile(suite, router)
-        recording = Recording(self._file.read(updating=shared.updating) if settings else [])
-        mode = shared.mode if settings else "off"
-        if mode == "recorded":
-            mode = "only" if recording.by_case else "auto"
-        self._shared, self._owner = shared, f"{suite.path.resolve()}::{router}"
-        self._is_declared = settings is not None and fixture_of(router) in suite.spec.replay
-        self.rules = Rules(
-            suite,
-            router,
-            mode,
-            updating=shared.updating and settings is not None,
-            ignore=settings.ignore if settings else (),
-            recording=recording,
-            is_replayed=self._is_declared or bool(recording.by_case),
-            is_turned_off=settings is None,
-            update_command=update_command,
-            spend=shared.spend,
-            cached=self._cached,
-            elsewhere=lambda: shared.all_recordings(router),
-            served=shared.local_model,
-        )
+    def __init__(self, rules: Rules) -> None:
+        self.rules = rules
         self._used: list[Use] = []
         self._unread: list[Tape] = []
         """Those from before the router's first request to a chat model."""
         self._uncounted: list[Tape] = []
         self._setup_error: str | None = None
-
-    def _cached(self, request: str, sample: int, turn: int) -> Entry | None:
-        cache = self._shared.cache()
-        return cache.find(self._owner, request, sample, turn) if cache else None
 
     def add_setup(self, tape: Tape) -> None:
         """Count a finished tape of the router's setup as its own."""
@@ -107,7 +42,7 @@ class Replayer:
         except BaseException:  # such as Ctrl-C
             self._keep(tape)
             raise
-        if not (tape.is_used or self._uncounted or self._is_declared or self._setup_error):
+        if not (tape.is_used or self._uncounted or self.rules.is_declared or self._setup_error):
             return sample
 
         refusal = self._setup_error or tape.error
@@ -162,10 +97,8 @@ class Replayer:
             used = [use for use in used if use.how == "replayed"]
 
         paid = [use for use in used if use.how != "replayed" and not use.entry.is_unanswered]
-        cache = self._shared.cache() if paid else None
-        if cache:
-            for use in paid:
-                cache.add(self._owner, use.entry)
+        for use in paid:
+            self.rules.cache.add(use.entry)
         if self.rules.updating:
             self._used += used
-            self._file.add([use.entry for use in paid if use.how == "sent"])
+            self.rules.file.add([use.entry for use in paid if use.how == "sent"])

@@ -2,27 +2,23 @@
 
 import contextlib
 import hashlib
-import re
 import threading
 import time
 from collections import defaultdict
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import dataclass, field
+from collections.abc import Iterator
 from functools import cached_property, partial
-from typing import Literal
 
 from ..core.cases import Case
 from ..core.english import as_json, listing
 from ..core.errors import Place
 from ..core.observations import Requests, replayed_seconds
 from ..core.spec import fixture_of
-from ..core.suite import AnySuite
 from ..core.training import TrainingData
 from .apis import Request, Response
 from .dates import ignore_for_today
 from .keys import Key
 from .migrations import older_fingerprints
-from .network import Listener, Reader, listeners_here, listening
+from .network import Listener, Reader, listeners_here, listening, setting
 from .prompts import MESSAGE_FIELDS, system_prompts, texts_in
 from .recording import (
     SETUP,
@@ -33,41 +29,13 @@ from .recording import (
     decode_response,
     encode_response,
     name_in_recording,
-    recording_path,
 )
+from .rules import Rules
 from .stored import body_to_store, stored_response
 
 # The OpenAI Agents SDK sends its traces to the model's server. They are refused, but no answer depends on them.
 _TRACES = "/traces/ingest"
 _NO_REPLY = {"error": {"message": "this request failed or was late when it was recorded"}}
-
-
-@dataclass(eq=False)
-class Rules:
-    """What holds for all the tapes of one router."""
-
-    suite: AnySuite
-    router: str
-    mode: Literal["auto", "only", "off"]
-    updating: bool
-    ignore: Sequence[re.Pattern[str]]
-    recording: Recording
-    is_replayed: bool
-    """From its first request to a chat model on, if not before. A router that only embeds is left alone."""
-    is_turned_off: bool
-    update_command: str
-    spend: Callable[[], str | None]
-    cached: Callable[[str, int, int], Entry | None]
-    elsewhere: Callable[[], Recording]
-    served: Callable[[Request], str]
-    has_chats: bool = False
-    model_servers: set[str] = field(default_factory=set)
-
-    @cached_property
-    def mutating(self) -> set[str]:
-        """The tools that are mutating in any case of the suite."""
-        terms = (term for case in self.suite.written.values() for term in self.suite.terms(case).demands)
-        return {term.name for term in terms if term.kind == "mutating"}
 
 
 def rules_here() -> Rules | None:
@@ -100,12 +68,8 @@ class Tape(Listener):
 
     @contextlib.contextmanager
     def playing(self) -> Iterator[None]:
-        token = replayed_seconds.set(self._replayed_seconds)
-        try:
-            with listening(self):
-                yield
-        finally:
-            replayed_seconds.reset(token)
+        with setting(replayed_seconds, self._replayed_seconds), listening(self):
+            yield
 
     @cached_property
     def _name(self) -> str:
@@ -171,7 +135,7 @@ class Tape(Listener):
         return self._refuse(message)
 
     def _spend(self) -> Response | None:
-        why_not = self._rules.spend()
+        why_not = self._rules.shared.spend()
         if why_not:
             return self._end_the_run(why_not)
         self._counts["sent"] += 1
@@ -182,7 +146,7 @@ class Tape(Listener):
         rules = self._rules
         if rules.mode != "only" or not rules.is_replayed:
             return None
-        if not request.is_to_provider and request.server not in rules.model_servers | rules.recording.servers:
+        if not request.is_to_provider and request.server not in rules.model_servers:
             return None
         if request.path.endswith(_TRACES):
             return Response.refusal("--route-replay=only sends no traces.")
@@ -214,11 +178,11 @@ class Tape(Listener):
         is_to_send = rules.updating and rules.mode != "only"
         samples, fingerprint = self._recorded(rules.recording, key)
         if not samples and rules.recording.by_case and not is_to_send:
-            samples, fingerprint = self._recorded(rules.elsewhere(), key)
+            samples, fingerprint = self._recorded(rules.shared.all_recordings(rules.router), key)
         entry = samples.get(self._sample)
         is_recorded = entry is not None and self._is_current(entry, key) and not (is_to_send and entry.is_unanswered)
         if not is_recorded:
-            entry = None if rules.mode == "only" else rules.cached(name, self._sample, self._turns[name])
+            entry = None if rules.mode == "only" else rules.cache.find(name, self._sample, self._turns[name])
             fingerprint = key.fingerprint
         if entry is None or not self._is_current(entry, key):
             return None
@@ -259,7 +223,7 @@ class Tape(Listener):
         """A local server may have been given another model since."""
         if self._rules.mode == "only" or not entry.served:
             return True
-        if self._rules.served(key.request) in ("", entry.served):
+        if self._rules.shared.local_model(key.request) in ("", entry.served):
             return True
         self.changes = ["the model that the local server has"]
         return False
@@ -269,7 +233,7 @@ class Tape(Listener):
         self._note_changes(key)
         if rules.mode != "only" or not rules.is_replayed:
             return None
-        path = Place(recording_path(rules.suite.path, rules.router))
+        path = Place(rules.file.path)
         # The summary cuts a long error, so the command stands early.
         sentences = [f"a request is not in {path}. Record it with `{rules.update_command}`."]
         if self.changes:
@@ -331,7 +295,7 @@ class Tape(Listener):
     def _paid(self, key: Key, entry: Entry) -> Use:
         rules = self._rules
         if not entry.served:
-            entry = entry._replace(served=rules.served(key.request))
+            entry = entry._replace(served=rules.shared.local_model(key.request))
         return Use("sent again" if self._recorded(rules.recording, key)[0] else "sent", entry)
 
     def _waited_since(self, started: float) -> float:

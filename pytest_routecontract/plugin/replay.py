@@ -4,14 +4,16 @@ import itertools
 import os
 from collections.abc import Generator
 from functools import cache, partial
+from pathlib import Path
 from typing import Any, NamedTuple
 
 import pytest
 
 from ..core.english import counted
 from ..core.suite import AnySuite
-from ..models.cache import ReplyCache
-from ..models.replay import Replayer, Shared
+from ..models.cache import prune
+from ..models.replay import Replayer
+from ..models.rules import Rules, Shared
 from ..models.tape import Tape
 from ..ratchet.hints import UPDATE, command
 from ..suites.discovery import find_suites
@@ -19,19 +21,19 @@ from . import compat, options, registered
 
 
 def replayer_for(config: pytest.Config, suite: AnySuite, router: str) -> Replayer:
-    return Replayer(suite, router, registered(config, "replay", _ReplayHooks).shared, command(suite, UPDATE))
+    return Replayer(Rules(suite, router, registered(config, "replay", _ReplayHooks).shared, command(suite, UPDATE)))
 
 
-def _reply_cache(config: pytest.Config) -> ReplyCache | None:
+def _cache_folder(config: pytest.Config) -> Path | None:
     """Only a run at a desk has one."""
     if options(config).in_ci or not hasattr(config, "cache"):
         return None
     try:
-        replies = ReplyCache(config.cache.mkdir("routecontract"))
+        folder = config.cache.mkdir("routecontract")
     except OSError:
         return None
-    config.add_cleanup(replies.prune)
-    return replies
+    config.add_cleanup(partial(prune, folder))
+    return folder
 
 
 class _Budget:
@@ -67,8 +69,8 @@ class _ReplayHooks:
 
     def __init__(self, config: pytest.Config) -> None:
         told = options(config)
-        replies, suites = cache(partial(_reply_cache, config)), cache(partial(find_suites, config.rootpath))
-        self.shared = Shared(told.replay, told.recording, replies, _Budget(config).spend, suites)
+        folder, suites = cache(partial(_cache_folder, config)), cache(partial(find_suites, config.rootpath))
+        self.shared = Shared(told.replay, told.recording, folder, _Budget(config).spend, suites)
         self._users: dict[object, list[_User]] = {}
         self._running: Replayer | None = None
         self._tapes: dict[object, tuple[Tape, set[Replayer]]] = {}
