@@ -6,7 +6,7 @@ from typing import Any
 
 import pytest
 
-from ..core.errors import InputError, suggest
+from ..core.errors import InputError
 from ..core.spec import fixture_of
 from ..core.suite import AnySuite
 from ..ratchet.migrations import rename_files
@@ -207,7 +207,9 @@ def _check_fixtures(file: pytest.Module, suite: AnySuite, test: pytest.Function,
     definitions = compat.fixture_definitions(test)
     for name in names:
         if not definitions.get(name):
-            raise InputError(file.path, _missing_fixture(file, suite, name))
+            problem = f"there is no fixture named {name!r}"
+            remedy = f"Name yours in the suite, as `{suite.routers_key}: [NAME]`. Or define it in a conftest.py:"
+            raise InputError(file.path, f"{problem}.\n{remedy}\n\n{_EXAMPLE.format(name=name)}")
         fixture = definitions[name][-1]
         for argument in fixture.argnames:
             if argument != "request" and not definitions.get(argument):
@@ -217,18 +219,3 @@ def _check_fixtures(file: pytest.Module, suite: AnySuite, test: pytest.Function,
         if "route_suite" in fixture.argnames and fixture.scope in ("session", "package"):
             problem = f"the fixture {name} uses route_suite, which differs from suite to suite"
             raise InputError(file.path, f'{problem}. Give it scope="module".')
-
-
-def _missing_fixture(file: pytest.Module, suite: AnySuite, name: str) -> str:
-    conftests = {str(folder / "conftest.py") for folder in file.path.parents}
-    others: set[str] = set()
-    for plugin in file.config.pluginmanager.get_plugins():
-        if getattr(plugin, "__file__", None) in conftests:
-            others |= compat.fixtures_in(plugin)
-
-    problem = f"there is no fixture named {name!r}."
-    remedy = "Define it"
-    if others:
-        problem += f" {suggest(name, others)}"
-        remedy = f"Name yours in the suite, as `{suite.routers_key}: [NAME]`. Or define it"
-    return f"{problem}\n{remedy} in a conftest.py beside the suite:\n\n{_EXAMPLE.format(name=name)}"

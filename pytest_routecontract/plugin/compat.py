@@ -8,11 +8,11 @@ import dataclasses
 import warnings
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
 from pathlib import Path
-from types import ModuleType, SimpleNamespace
+from types import SimpleNamespace
 from typing import Any, TypeVar
 
 import pytest
-from _pytest.fixtures import FixtureDef, getfixturemarker
+from _pytest.fixtures import FixtureDef
 from _pytest.mark.expression import Expression
 
 _F = TypeVar("_F", bound=pytest.Function)
@@ -24,15 +24,6 @@ _F = TypeVar("_F", bound=pytest.Function)
 def fixture_definitions(test: pytest.Function) -> Mapping[str, Sequence[FixtureDef[Any]]]:
     """By name, for each fixture that the test needs and that exists. The last of a name overrides the others."""
     return test._fixtureinfo.name2fixturedefs
-
-
-def fixtures_in(module: ModuleType) -> set[str]:
-    names = set()
-    for key, value in vars(module).items():
-        marker = getfixturemarker(value)
-        if marker is not None:
-            names.add(marker.name or key)
-    return names
 
 
 def parameter_ids(test: pytest.Function) -> Sequence[str]:
@@ -86,26 +77,7 @@ def add_to_last_failed(config: pytest.Config, nodeids: Iterable[str]) -> None:
         cache.set("cache/lastfailed", cache.get("cache/lastfailed", {}) | dict.fromkeys(nodeids, True))
 
 
-# pytest: the counts and the reports of a session
-
-
-def count_tests(session: pytest.Session, number: int) -> None:
-    """Add tests that were not collected, for the exit status and the percentages."""
-    session.testscollected += number
-
-
-def has_tests(session: pytest.Session) -> bool:
-    return session.testscollected > 0
-
-
-def count_failures(session: pytest.Session, number: int) -> None:
-    """Fail the run for what no test stands for."""
-    session.testsfailed += number
-
-
-def has_failures(session: pytest.Session) -> bool:
-    """A file that could not be collected counts too."""
-    return session.testsfailed > 0
+# pytest: the reports of a session
 
 
 @contextlib.contextmanager

@@ -21,7 +21,7 @@ from ..core.suite import AnySuite
 from ..ratchet.baseline import read_baseline
 from ..ratchet.policy import Policy, recorded_samples
 from ..ratchet.sampling import further_passes, samples_wanted
-from ..ratchet.status import CaseResult, Status
+from ..ratchet.status import CaseResult
 from ..report.observations import sample_from_json, sample_to_json
 from ..running.sampler import InBatches, InThreads, Sampler, Upcoming, side_by_side
 from ..suites.training import NewExamples

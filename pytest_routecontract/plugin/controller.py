@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import contextlib
-import copy
 import os
 import sys
 from collections import defaultdict
@@ -199,7 +198,7 @@ class Controller:
                 self._folder.write(document)
                 self._has_written = True
         self._document = replace(document, problems=list(self._problems))
-        compat.count_failures(session, self._untested_problems)
+        session.testsfailed += self._untested_problems
 
     def _score(self, *, may_write: bool) -> dict[str, SuiteScore]:
         told = options(self._config)
@@ -246,8 +245,7 @@ class Controller:
                     shown = _few(reports[category])
                     hidden += len(reports[category]) - len(shown)
                     reports[category] = shown
-            if "failed" in reports:
-                reports["failed"] = _with_each_hint_once(reports["failed"])
+            _drop_repeated_hints(reports.get("failed", []))
             if "" in reports and self._config.option.durations is None:
                 # For each failure, pytest searches all these setup and teardown reports for captured output.
                 reports[""] = [report for report in reports[""] if report.sections]
@@ -311,15 +309,15 @@ def _lost(suite: AnySuite, test_id: str, report: pytest.TestReport) -> Payload:
 
 def _report_gates(session: pytest.Session, file: str, report: SuiteReport) -> None:
     """Passing ones too: that is what clears them from --lf."""
-    compat.count_tests(session, len(report.gates))
+    session.testscollected += len(report.gates)  # for the exit status and the percentages
     for gate in report.gates:
         lines = [gate.summary, *gate.details]
         _report_test(session, file, gate.name, gate.status, lines, gate.hints, {report.suite.kind: 1})
 
 
 def _report_base(session: pytest.Session, base: BaseReport) -> None:
-    if compat.has_tests(session):  # a run that selected nothing keeps the exit status that says so
-        compat.count_tests(session, 1)
+    if session.testscollected:  # a run that selected nothing keeps the exit status that says so
+        session.testscollected += 1
     lines = [notice.text.removeprefix("base: ") for notice in base.failures]
     _report_test(session, "routecontract", "base", "failed" if lines else "passed", lines, base.hints, {})
 
@@ -374,21 +372,15 @@ def _few(reports: list[Any]) -> list[Any]:
     return [report for report in reports if id(report) not in dropped]
 
 
-def _with_each_hint_once(reports: list[pytest.TestReport]) -> list[pytest.TestReport]:
+def _drop_repeated_hints(reports: list[pytest.TestReport]) -> None:
     """A hint stays in the last failure that has it, which is the one that is still on the screen."""
     seen: set[str] = set()
-    shown = []
     for report in reversed(reports):
         hints = getattr(report, "routecontract_hints", ())
-        if seen.isdisjoint(hints):
-            shown.append(report)
-        else:
-            shorter = copy.copy(report)
+        if seen.intersection(hints):
             lines = [line for line in str(report.longrepr).split("\n") if line not in seen]
-            shorter.longrepr = "\n".join(lines).rstrip()
-            shown.append(shorter)
+            report.longrepr = "\n".join(lines).rstrip()
         seen.update(hints)
-    return shown[::-1]
 
 
 # pytest-benchmark gets the latencies that were measured anyway, for its table, its JSON and its comparisons.

@@ -117,8 +117,6 @@ class CaseItem(pytest.Function):
             if isinstance(exception, pytest.exit.Exception):  # as when the debugger is quit at a breakpoint
                 raise exception
             result = self._judged(observations, exception)
-            if self.contract.last_test is None:
-                return result
             return result._replace(payload=self.contract.finish(self, result.payload))
         except pytest.xfail.Exception:
             raise

@@ -83,7 +83,7 @@ class Selector:
         known = {mark.name for mark in self._markers.values()}
         unknown = [name for name in _OUR_MARKER.findall(self._config.option.markexpr) if name not in known]
         # A suite that failed to load, or that --lf left out, may well have it.
-        if not unknown or compat.has_failures(session) or self._config.getoption("lf", False):
+        if not unknown or session.testsfailed or self._config.getoption("lf", False):
             return None
         for line in self._config.getini("markers"):
             known.add(line.partition(":")[0].partition("(")[0].strip())

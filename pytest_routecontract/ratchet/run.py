@@ -16,7 +16,6 @@ from .policy import Policy
 from .reasons import BASELINE
 from .review import Cause, review
 from .side import Side
-from .status import Status
 from .trends import seal_of
 
 

@@ -70,7 +70,7 @@ def test_an_unknown_fixture_is_one_short_error(project):
     project.suite(routers=["ruter"])
     result = project.run()
     result.assert_outcomes(errors=1)
-    result.stdout.fnmatch_lines(["demo.routing.json: there is no fixture named 'ruter'. Did you mean 'router'?"])
+    result.stdout.fnmatch_lines(["demo.routing.json: there is no fixture named 'ruter'.", "*`routers: [[]NAME]`*"])
 
 
 @pytest.mark.also_with_xdist

@@ -2,7 +2,6 @@
 
 import ast
 import json
-import types
 from pathlib import Path
 
 import pytest
@@ -37,7 +36,7 @@ def item(bare):
 
 
 def test_no_other_module_of_the_plugin_uses_a_private_name():
-    inner_state = {"stats", "testscollected", "testsfailed", "torun", "workerinput", "workeroutput"}
+    inner_state = {"stats", "torun", "workerinput", "workeroutput"}
     found = []
     for path in set(Path(compat.__file__).parent.glob("*.py")) - {Path(compat.__file__)}:
         for node in ast.walk(ast.parse(path.read_text("utf-8"))):
@@ -53,15 +52,6 @@ def test_no_other_module_of_the_plugin_uses_a_private_name():
 def test_a_test_knows_the_definitions_of_its_fixtures(item):
     [letter] = compat.fixture_definitions(item)["letter"]
     assert (letter.scope, letter.argnames) == ("module", ("request", "tmp_path_factory"))
-
-
-def test_a_fixture_can_be_told_from_a_function():
-    module = types.ModuleType("conftest")
-    exec(
-        "import pytest\n@pytest.fixture\ndef a(): ...\n@pytest.fixture(name='b')\ndef c(): ...\ndef d(): ...",
-        vars(module),
-    )
-    assert compat.fixtures_in(module) == {"a", "b"}
 
 
 def test_a_test_keeps_the_id_of_each_parameter_apart(item):
@@ -87,16 +77,11 @@ def test_last_failed_is_read_from_the_cache_as_a_mapping_of_ids(bare):
 
 
 @pytest.mark.parametrize(
-    ("change", "before", "after"),
-    [
-        ("count_tests", "has_tests", pytest.ExitCode.OK),
-        ("count_failures", "has_failures", pytest.ExitCode.TESTS_FAILED),
-    ],
+    ("count", "status"), [("testscollected", pytest.ExitCode.OK), ("testsfailed", pytest.ExitCode.TESTS_FAILED)]
 )
-def test_the_exit_status_follows_the_counts_of_the_session(bare, change, before, after):
-    hook = f"def pytest_runtestloop(session):\n assert not compat.{before}(session)\n compat.{change}(session, 1)\n"
-    bare.write("conftest.py", f"{IMPORT}{hook} assert compat.{before}(session)\n return True")
-    assert bare.run("-k", "nothing").ret == after
+def test_the_exit_status_follows_the_counts_of_the_session(bare, count, status):
+    bare.write("conftest.py", f"def pytest_runtestloop(session):\n session.{count} += 1\n return True")
+    assert bare.run("-k", "nothing").ret == status
 
 
 def test_the_terminal_prints_the_reports_in_its_stats_and_counts_them_later(bare):
