@@ -80,21 +80,19 @@ class Selector:
         self._config.option.markexpr = ""
 
     def _misspelt_marker(self, session: pytest.Session, items: list[pytest.Item]) -> str | None:
-        known = {mark.name for mark in self._markers.values()}
-        unknown = [name for name in _OUR_MARKER.findall(self._config.option.markexpr) if name not in known]
+        named = _OUR_MARKER.findall(self._config.option.markexpr)
         # A suite that failed to load, or that --lf left out, may well have it.
-        if not unknown or session.testsfailed or self._config.getoption("lf", False):
+        if not named or session.testsfailed or self._config.getoption("lf", False):
             return None
-        for line in self._config.getini("markers"):
-            known.add(line.partition(":")[0].partition("(")[0].strip())
-        known |= {mark.name for item in items for mark in item.iter_markers()}
-        if not known.issuperset(unknown):
-            known |= self._markers_elsewhere()
-        for name in unknown:
-            if name not in known:
-                alike = [other for other in known if _OUR_MARKER.match(other)]
-                return f"-m names {name!r}, which no case has. {suggest(name, alike)}"
-        return None
+        known = {line.partition(":")[0].partition("(")[0].strip() for line in self._config.getini("markers")}
+        unknown = set(named) - known
+        if unknown:
+            unknown -= {mark.name for item in items for mark in item.iter_markers()}
+            unknown -= self._markers_elsewhere()  # a sealed suite's are among these, so the hint has none of them
+        if not unknown:
+            return None
+        name = min(unknown)
+        return f"-m names {name!r}, which no case has. {suggest(name, filter(_OUR_MARKER.match, known))}"
 
     def _markers_elsewhere(self) -> set[str]:
         """The same -m should work in any folder of a project, though only some of its suites have that marker."""

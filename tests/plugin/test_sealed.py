@@ -174,3 +174,10 @@ def test_a_test_that_comes_later_has_its_logs(project):
     project.run("--route-sealed", "--route-update")
     assert project.tests()["test_log"] == "passed"
     assert list(project.tests()).index("router[sealed]") < list(project.tests()).index("test_log")
+
+
+def test_the_hint_for_a_misspelt_marker_has_no_sealed_tag(project):
+    project.suite([{**CASES[0], "tags": ["hush"]}], name="hidden.routing", sealed=True)
+    result = project.run("-m", "tag_hash")
+    assert result.ret == pytest.ExitCode.USAGE_ERROR
+    assert "hush" not in result.stdout.str() + result.stderr.str()
