@@ -30,7 +30,7 @@ from ..tuning.calibration import (
     sweep,
 )
 from .console import aligned, say
-from .stored import add_suite_option, stored_sides
+from .stored import add_suite_option, names_of, stored_sides
 
 _ROWS = 10
 _COLUMNS = {
@@ -80,7 +80,7 @@ class _Run:
     def _router(self, name: str | None, fallback: str | None) -> Side:
         wanted = [one for one in self._all if (one.router == name if name else one.router != fallback)]
         if len(wanted) != 1:
-            held = ", ".join(f"{one.router} on {one.suite.name}" for one in self._all) or "no router"
+            held = names_of(self._all)
             raise InputError(self.path, f"this run has {held}. Give a run of one routing suite, and name its --router.")
         return wanted[0]
 

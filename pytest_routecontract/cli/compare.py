@@ -14,7 +14,7 @@ from ..report.pairs import pair_notices
 from ..report.subject import Subject
 from ..report.terminal import blocks_of, rendered
 from .console import show, width
-from .stored import add_suite_option, stored_sides
+from .stored import add_suite_option, names_of, stored_sides
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
@@ -30,7 +30,7 @@ def run(args: argparse.Namespace) -> int:
     in_a, in_b = stored_sides(args.a, args.suite), stored_sides(args.b, args.suite)
     pairs = [(a, b) for a, b in _pairs(in_a, in_b, args.routers) if set(a.written).intersection(b.written)]
     if not pairs:
-        problem = f"A has {_names(in_a)}, and B has {_names(in_b)}, with no case to compare"
+        problem = f"A has {names_of(in_a)}, and B has {names_of(in_b)}, with no case to compare"
         raise InputError(args.b, f"{problem}. Give two runs of one suite, and name their --routers if they differ.")
     for index, (a, b) in enumerate(pairs):
         show([Notice("")] * bool(index))
@@ -45,10 +45,6 @@ def _pairs(in_a: Sequence[Side], in_b: Sequence[Side], routers: list[str] | None
     if len(same_suite) == 1:
         return same_suite
     return [(a, b) for a, b in same_suite if a.router == b.router]
-
-
-def _names(results: Sequence[Side]) -> str:
-    return ", ".join(f"{result.router} on {result.suite.name}" for result in results)
 
 
 def _blocks(a: Side, b: Side, *, verbose: bool) -> Iterator[Block]:

@@ -71,12 +71,9 @@ def _of_routers(runs: Sequence[ObservedSuite], names: Sequence[str], path: Path)
     for name in names:
         if name not in known:
             raise InputError(path, f"this run has no router {name!r}. {suggest(name, known)}")
-    chosen = []
     for run in runs:
-        routers = {name: run.routers[name] for name in names if name in run.routers}
-        if routers:
-            chosen.append(ObservedSuite(run.suite, routers))
-    return chosen
+        run.routers = {name: run.routers[name] for name in names if name in run.routers}
+    return [run for run in runs if run.routers]
 
 
 def _explanations(runs: Sequence[ObservedSuite], most_pairs: int) -> list[Explanation]:

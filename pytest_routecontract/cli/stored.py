@@ -251,6 +251,10 @@ def stored_sides(path: Path, suites: Sequence[Path]) -> list[Side]:
     return [side_of(suite, name, router) for suite, name, router in routers if router.observations]
 
 
+def names_of(sides: Sequence[Side]) -> str:
+    return ", ".join(f"{side.router} on {side.suite.name}" for side in sides) or "no router"
+
+
 def _take_settings(name: str, router: ObservedRouter, settings: Mapping[str, Any] | None, place: Place) -> None:
     if settings is not None:
         settings = public_settings(settings)
