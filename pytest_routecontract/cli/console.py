@@ -12,8 +12,6 @@ from ..report.formatting import encodable, printable
 
 _T = TypeVar("_T")
 
-_SECONDS_OF_SILENCE = 3
-
 
 def width() -> int:
     return max(shutil.get_terminal_size().columns, 40)
@@ -45,14 +43,20 @@ def aligned(table: Iterable[Sequence[str]]) -> Iterator[str]:
 
 
 def progress(items: Iterable[_T], doing: str) -> Iterator[_T]:
-    """A slow step says now and then how far it is."""
+    """A terminal gets one line that is rewritten. A log of CI gets a new line, and less often."""
     total = f" of {len(items)}" if isinstance(items, Sized) else ""
-    shown_at = time.monotonic()
-    for done, item in enumerate(items):
-        if time.monotonic() - shown_at > _SECONDS_OF_SILENCE:
-            print(f"{doing}: {done}{total}", file=sys.stderr, flush=True)
-            shown_at = time.monotonic()
+    end, pause = "\n", 10.0
+    show_at = time.monotonic() + pause
+    if sys.stderr.isatty():
+        end, pause, show_at = "\r", 0.2, 0
+    done = 0
+    for item in items:
+        if time.monotonic() > show_at:
+            print(f"{doing}: {done}{total}", end=end, file=sys.stderr, flush=True)
+            show_at = time.monotonic() + pause
         yield item
+        done += 1
+    print(f"{doing}: {done}{total}", file=sys.stderr, flush=True)
 
 
 def positive(text: str) -> int:
