@@ -175,7 +175,8 @@ def test_a_client_that_a_case_imports_is_heard_and_later_tests_see_no_patch(proj
     project.write("conftest.py", CONFTEST.format(url=server.url, router=router))
     project.write("test_ordinary.py", ORDINARY_TESTS)
     project.suite([{"text": text, "intent": "act"} for text in "abc"], replay=replay)
-    result = project.pytester.runpytest_subprocess("demo.routing.json", "test_ordinary.py", "-v", *flags)
+    no_cache = "-p", "no:cacheprovider"  # or one worker may take the other's replies
+    result = project.pytester.runpytest_subprocess("demo.routing.json", "test_ordinary.py", "-v", *no_cache, *flags)
     assert result.ret == 0
     result.stdout.fnmatch_lines(["*test_nothing_is_patched*", *(["requests sent *3*"] if replay else [])])
 

@@ -156,7 +156,9 @@ def project(pytester, capsys, monkeypatch, request):
     monkeypatch.setenv("PYTHONDONTWRITEBYTECODE", "1")
     monkeypatch.setattr(sys, "dont_write_bytecode", True)
     unused = "-p no:doctest -p no:unittest -p no:pastebin -p no:stepwise --assert=plain --no-header"
-    pytester.makeini(f"[pytest]\naddopts = -p routecontract -p xdist {unused}\nfilterwarnings = error")
+    # A run in this process may collect an event loop that an earlier test's framework has left open.
+    warnings = "filterwarnings =\n  error\n  ignore::ResourceWarning"
+    pytester.makeini(f"[pytest]\naddopts = -p routecontract -p xdist {unused}\n{warnings}")
     project = Project(pytester, capsys)
     if getattr(request, "param", None) == "xdist":
         project.flags = ["-n", "1"]  # one worker is enough to cross to the controller, at half the cost of two
