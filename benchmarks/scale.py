@@ -114,7 +114,7 @@ def replay(bench):
         server.right = {case["text"]: case["intent"] for case in bench.times(10)}
         threading.Thread(target=server.serve_forever, daemon=True).start()
         router = f'rc.ChatRouter("http://127.0.0.1:{server.server_port}/v1", model="m", labels=route_suite.labels)'
-        folders = [bench.project(bench.times(copies), router, replay=["router"]) for copies in (1, 10)]
+        folders = [bench.project(bench.times(copies), router, noisy={"router": False}) for copies in (1, 10)]
         server.shutdown()
     small, large = ((folder, *OURS, "--route-replay=only") for folder in folders)
     bench.ratio("5,500 replayed requests, against a dictionary", 3, small, (bench.project(bench.times(1)), *OURS))
