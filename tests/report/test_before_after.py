@@ -126,7 +126,6 @@ def test_on_the_function_calling_leaderboard_each_figure_equals_a_count(project,
         return found
 
     before, now = map(confusions, sides)
-    table.pop("latency p50 / p95")
     assert table == {
         pair: (str(before[pair]), str(now[pair]), "") for pair in before | now if before[pair] != now[pair]
     }

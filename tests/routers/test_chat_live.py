@@ -62,13 +62,17 @@ def live(kind):
     return {"url": url, "model": model, "timeout": 120}
 
 
+def observations(pytester):
+    return [json.loads(line) for line in (pytester.path / "report/observations.jsonl").read_bytes().splitlines()]
+
+
 def answers(pytester, live, marker):
+    """The first sample of each case."""
     pytester.makeconftest(CONFTEST.format(server=live))
     pytester.makefile(".routing.yaml", live=ROUTING)
     pytester.makefile(".phrasing.yaml", live=PHRASING)
     assert pytester.runpytest_subprocess("-m", marker, "--route-update", "--route-report=report").ret == 0
-    lines = (pytester.path / "report/observations.jsonl").read_bytes().splitlines()
-    return [json.loads(line)["answer"] for line in lines]
+    return [line["answer"] for line in observations(pytester) if not line.get("repeat")]
 
 
 def test_routing(pytester, live):
@@ -145,8 +149,9 @@ def test_a_real_agent_is_stopped_at_its_first_reply(pytester, live):
     pytester.makeconftest(AGENT.format(**live))
     pytester.makefile(".routing.yaml", live="cases: [{text: Book a taxi to the airport, intent: book_taxi}]")
     assert pytester.runpytest_subprocess("--route-update", "--route-report=report").ret == 0
-    lines = [json.loads(line) for line in (pytester.path / "report/observations.jsonl").read_bytes().splitlines()]
-    assert [line["settings"]["model"] for line in lines] == [live["model"]] * 2
+    lines = observations(pytester)
+    models = {line["router"]: line["settings"]["model"] for line in lines if "settings" in line}
+    assert models == {"router-whole": live["model"], "router-stream": live["model"]}
     for line in lines:
         usage = Usage.read(line["answer"]["usage"])
         assert usage.calls == 1
