@@ -86,15 +86,24 @@ def test_a_green_branch_gives_a_reason_for_all_that_it_gave_up(repo):  # noqa: C
                 return
             if project.run("--route-strict", "--route-base=main").ret == 0:
                 (baseline,) = project.summary()["base"]["baselines"]
-                assert lost <= {case["id"] for case in baseline["cases"] if case["reason"]}
+                # Under `totals` a worse case is only listed. The reason is then for the change of that key.
+                is_waived = any("`ratchet`" in loss["what"] and loss["reason"] for loss in baseline["losses"])
+                cases = [one for one in baseline["cases"] if one["reason"] or (is_waived and one["change"] == "worse")]
+                assert lost <= {case["id"] for case in cases}
                 explained.append(lost)
 
-    # The random steps may never reach a green branch that gave something up, so one such path is taken by hand.
+    # The random steps may never reach a green branch that gave something up, so two such paths are taken by hand.
     branch = Branch()
     branch.change_the_router("lamp", "chat")
     branch.record("--route-accept=why")
     branch.green_means_explained()
-    assert explained == [{"lamp"}]
+    branch = Branch()
+    branch.change_the_policy("totals")
+    branch.relabel_or_restore_a_case("hello", "query")
+    branch.record_anew()
+    branch.record("--route-accept=why --route-base=main")
+    branch.green_means_explained()
+    assert explained == [{"lamp"}, {"hello"}]
 
     limits = settings(max_examples=12, stateful_step_count=8, suppress_health_check=list(HealthCheck))
     run_state_machine_as_test(Branch, settings=limits)
