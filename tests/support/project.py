@@ -22,7 +22,14 @@ for module in pkgutil.walk_packages(pytest_routecontract.__path__, "pytest_route
         importlib.import_module(module.name)
 for name in ("xdist.plugin", "xdist.dsession", "pdb", "faulthandler"):
     importlib.import_module(name)
-gc.freeze()  # or each run's collections would scan all of this again
+
+
+@pytest.fixture(scope="module", autouse=True)
+def frozen_heap():
+    """Or the collections of each in-process run would scan all that earlier tests have imported."""
+    gc.collect()
+    gc.freeze()
+
 
 CASES = [
     {"id": "sleep", "text": "сколько я вчера спал", "intent": "query", "band": "boundary", "lang": "ru"},
