@@ -88,6 +88,7 @@ class Selector:
         unknown = set(named) - known
         if unknown:
             unknown -= {mark.name for item in items for mark in item.iter_markers()}
+        if unknown:  # only now is it worth loading every other suite
             unknown -= self._markers_elsewhere()  # a sealed suite's are among these, so the hint has none of them
         if not unknown:
             return None

@@ -81,7 +81,8 @@ def id_in_seal(case: Case) -> str:
     """For the digest of a sealed suite, which must not depend on what is recognised as personal data."""
     if _has_written_id(case):
         return case.id
-    return case.id.replace(_public_stem(_inputs(case)), _stem(_inputs(case)), 1)
+    inputs = _inputs(case)
+    return case.id.replace(_public_stem(inputs), _stem(inputs), 1)
 
 
 def _has_written_id(case: Case) -> bool:
